@@ -1,0 +1,46 @@
+//go:build !purego
+
+package jsonwalk
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+const blockSize = 64
+
+var vectorised = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPCLMULQDQ
+
+// nesting is what one block passes to the next.
+type nesting struct {
+	depth    uint64
+	inString uint64 // all ones or all zeros
+	escaped  uint64 // 1 if the block's first byte follows an odd run of backslashes
+	opener   uint64
+}
+
+// scanBlocks reads whole blocks until the depth falls to zero, and returns the
+// offset past that bracket, or -1.
+//
+//go:noescape
+func scanBlocks(data *byte, blocks int, state *nesting) int
+
+func containerEnd(text string, start int) int {
+	if !vectorised {
+		return portableContainerEnd(text, start)
+	}
+	state := nesting{depth: 1, opener: uint64(text[start])}
+	rest := text[start+1:]
+	if end := scanBlocks(unsafe.StringData(rest), len(rest)/blockSize, &state); end >= 0 {
+		return start + 1 + end
+	}
+	// The text may end at the end of a mapping, so the last block is read from a copy.
+	var tail [blockSize]byte
+	whole := len(rest) - len(rest)%blockSize
+	copy(tail[:], rest[whole:])
+	if end := scanBlocks(&tail[0], 1, &state); end >= 0 {
+		return start + 1 + whole + end
+	}
+	return -1
+}
