@@ -40,6 +40,9 @@ func (c *Cursor) Done() bool { return c.Peek() == 0 && c.at == len(c.text) && !c
 // Offset returns the cursor's position.
 func (c *Cursor) Offset() int { return c.at }
 
+// Since returns the text from an earlier position up to the cursor.
+func (c *Cursor) Since(offset int) string { return c.text[offset:c.at] }
+
 // Peek passes white space and returns the next byte, or 0 at the end.
 func (c *Cursor) Peek() byte {
 	for ; c.at < len(c.text); c.at++ {

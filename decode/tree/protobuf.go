@@ -1,0 +1,150 @@
+package tree
+
+import (
+	"encoding/base64"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/lacuna-k8s/lacuna/decode/schema"
+	"github.com/lacuna-k8s/lacuna/internal/jsonwalk"
+)
+
+// Protobuf returns the tree of a stored object, as the API server would show
+// it in JSON. Protobuf keeps the apiVersion and the kind outside the message.
+func (r *Reader) Protobuf(apiVersion, kind, message string, t *schema.Type) *Node {
+	mark := len(r.stack)
+	r.stack = append(r.stack, Node{Name: "apiVersion", kind: String, text: apiVersion}, Node{Name: "kind", kind: String, text: kind})
+	n := Node{kind: Object, text: message, encoding: protoValue}
+	if !r.pushFields(message, t) {
+		n.schema = partial
+	}
+	n.children = r.settle(mark)
+	return r.root(n)
+}
+
+func (r *Reader) decodeProtobuf(n *Node) {
+	mark := len(r.stack)
+	switch n.schema.Shape {
+	case schema.Struct:
+		if !r.pushFields(n.text, n.schema) {
+			n.schema = partial
+		}
+	case schema.List:
+		w := Wire{Rest: n.text}
+		for w.Next() {
+			r.pushValue("", &w, n.schema.Elem)
+		}
+		r.check(&w)
+	case schema.Map:
+		for w := (Wire{Rest: n.text}); w.Next(); {
+			var key, value Wire
+			pair := Wire{Rest: w.Bytes}
+			for pair.Next() {
+				if pair.Number == 1 {
+					key = pair
+				} else {
+					value = pair
+				}
+			}
+			r.check(&pair)
+			r.pushValue(key.Bytes, &value, n.schema.Elem)
+		}
+	default:
+		n.text, n.encoding = r.format(n.text, n.schema.Shape), plain
+		return
+	}
+	n.children = r.settle(mark)
+}
+
+func (r *Reader) check(w *Wire) {
+	if w.Failed {
+		r.fail(ErrProtobuf)
+	}
+}
+
+// pushFields puts a message's fields on the stack, and reports whether the schema knew them all.
+func (r *Reader) pushFields(message string, t *schema.Type) (known bool) {
+	known = true
+	mark := len(r.stack)
+	w := Wire{Rest: message}
+	for start := message; w.Next(); start = w.Rest {
+		switch f := t.Numbered(w.Number); {
+		case f == nil:
+			// Protobuf writes even unset fields, such as the long empty metadata.clusterName.
+			known = known && w.Bytes == "" && w.Varint == 0
+		case f.Name == "":
+			known = r.pushFields(w.Bytes, f.Type) && known
+		case f.Type.Shape == schema.Map || f.Type.Shape == schema.List && !f.Type.Wrapped:
+			for next := w; next.Next() && next.Number == w.Number; {
+				w = next
+			}
+			kind := Array
+			if f.Type.Shape == schema.Map {
+				kind = Object
+			}
+			r.stack = append(r.stack, Node{Name: f.Name, kind: kind, text: start[:len(start)-len(w.Rest)], encoding: protoRun, schema: f.Type, reader: r})
+		case f.OmitEmpty && !f.Pointer && w.Bytes == "" && w.Varint == 0:
+		default:
+			r.pushValue(f.Name, &w, f.Type)
+		}
+	}
+	r.check(&w)
+	for _, name := range t.NullWhenUnset {
+		if (&Node{kind: Object, children: r.stack[mark:]}).Get(name) == nil {
+			r.stack = append(r.stack, Node{Name: name, kind: Null, text: "null"})
+		}
+	}
+	r.Partial = r.Partial || !known
+	return known
+}
+
+func (r *Reader) pushValue(name string, w *Wire, t *schema.Type) {
+	n := Node{Name: name, kind: String, text: w.Bytes}
+	switch t.Shape {
+	case schema.String:
+	case schema.Struct:
+		n.kind, n.encoding, n.schema, n.reader = Object, protoValue, t, r
+	case schema.List:
+		n.kind, n.encoding, n.schema, n.reader = Array, protoValue, t, r
+	case schema.Bool:
+		n.kind, n.text = Bool, strconv.FormatBool(w.Varint != 0)
+	case schema.Int:
+		n.kind, n.text = Number, r.integer(w.Varint)
+	case schema.Quantity:
+		n.text = Record(w.Bytes, 1).Bytes
+	case schema.IntOrString:
+		if n.text = Record(w.Bytes, 3).Bytes; Record(w.Bytes, 1).Varint == 0 {
+			n.kind, n.text = Number, r.integer(Record(w.Bytes, 2).Varint)
+		}
+	case schema.RawJSON:
+		if n.text = strings.TrimSpace(Record(w.Bytes, 1).Bytes); strings.HasPrefix(n.text, "{") {
+			n.kind, n.encoding, n.reader = Object, jsonValue, r
+		} else {
+			n.kind, n.text = Null, "null"
+		}
+	default: // formatted only if it is read
+		if n.encoding, n.schema, n.reader = protoValue, t, r; w.Bytes == "" && t.Shape != schema.Bytes {
+			n = Node{Name: name, kind: Null, text: "null"}
+		}
+	}
+	r.stack = append(r.stack, n)
+}
+
+func (r *Reader) integer(varint uint64) string {
+	return r.keep(strconv.AppendInt(r.room(len("-9223372036854775808")), int64(varint), 10))
+}
+
+func (r *Reader) format(value string, shape schema.Shape) string {
+	if shape == schema.Bytes {
+		return r.keep(base64.StdEncoding.AppendEncode(r.room(base64.StdEncoding.EncodedLen(len(value))), jsonwalk.Bytes(value)))
+	}
+	first := int64(Record(value, 1).Varint)
+	switch shape {
+	case schema.Duration:
+		return time.Duration(first).String()
+	case schema.MicroTime:
+		return time.Unix(first, int64(Record(value, 2).Varint)).UTC().Format("2006-01-02T15:04:05.000000Z07:00")
+	}
+	return r.keep(time.Unix(first, 0).UTC().AppendFormat(r.room(len(time.RFC3339)), time.RFC3339))
+}
