@@ -1,10 +1,22 @@
 // Package tui is the terminal interface for triage: a list of findings, the
 // story of each, the coverage of the scan, and marks.
+//
+// The model's goroutine only moves cursors, filters an index and draws what is
+// on screen. Scanning, indexing, fetching a story, laying out a page and saving
+// are commands, whose results come back as messages.
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/term"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
@@ -30,8 +42,50 @@ type Options struct {
 // ErrNoTerminal is returned, before anything is read, when there is no screen to draw on.
 var ErrNoTerminal = errors.New(`tui needs a terminal; use "lacuna scan" in scripts and pipes`)
 
+// stopWait is how long Run waits for the engine to notice that the user has quit.
+const stopWait = 2 * time.Second
+
 // Run shows the interface until the user quits. It returns the scan's error, if
 // any, after restoring the terminal.
-func Run(_ context.Context, _ Engine, _ Options) error {
-	return ErrNoTerminal
+func Run(ctx context.Context, engine Engine, opts Options) error {
+	if !term.IsTerminal(os.Stdout.Fd()) || os.Getenv("TERM") == "dumb" {
+		return ErrNoTerminal
+	}
+	options := []tea.ProgramOption{tea.WithContext(ctx)}
+	if os.Getenv("NO_COLOR") != "" { // the library heeds only "1" and "true"
+		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
+	}
+	work, cancel := context.WithCancel(ctx)
+	turns := serial{engine, semaphore.NewWeighted(1)}
+	m := newModel(work, turns, opts)
+	_, err := tea.NewProgram(m, options...).Run()
+	cancel()
+
+	// The caller is about to close the evidence, so let its last reader leave.
+	patience, stop := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
+	defer stop()
+	_ = turns.turn.Acquire(patience, 1)
+	return cmp.Or(m.scanErr, ctx.Err(), err)
+}
+
+// serial makes the calls of an engine take turns.
+type serial struct {
+	engine Engine
+	turn   *semaphore.Weighted
+}
+
+func (s serial) Scan(ctx context.Context, progress func(report.Progress)) (*report.Report, error) {
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.turn.Release(1)
+	return s.engine.Scan(ctx, progress)
+}
+
+func (s serial) Story(ctx context.Context, f *finding.Finding, reveal report.Reveal) (*report.Story, error) {
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.turn.Release(1)
+	return s.engine.Story(ctx, f, reveal)
 }
