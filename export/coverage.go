@@ -104,7 +104,7 @@ func contents(inputs ...report.Input) string {
 	}
 	history := around("history compacted before revision ", some(compacted, 1), "")
 	if len(inputs) > 1 {
-		history = around("history compacted in ", number(int64(len(compacted))), " of them")
+		history = around("history compacted in ", number(len(compacted)), " of them")
 	}
 	return join("; ",
 		join(" ",

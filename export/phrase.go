@@ -58,11 +58,11 @@ func stamp(t time.Time) string {
 	return t.UTC().Format(time.RFC3339)
 }
 
-func number(n int64) string {
+func number[N int | int64](n N) string {
 	if n == 0 {
 		return ""
 	}
-	return strconv.FormatInt(n, 10)
+	return strconv.FormatInt(int64(n), 10)
 }
 
 // when returns "at 2026-03-01T10:00:00Z, revision 412".
@@ -75,6 +75,17 @@ func ruleAndCause(f *finding.Finding) string { return f.Rule + around(" (", f.Ca
 
 // place returns the path of a finding, with its first few keys.
 func place(f *finding.Finding) string { return f.Path + around(": ", some(f.Keys, 6), "") }
+
+// circumstances says who made a finding's write and when, and what came of it.
+func circumstances(f *finding.Finding) string {
+	return join("; ",
+		join(" ", around("by ", f.User, ""), when(f.Time, f.Revision)),
+		around("introduced by ", f.IntroducedBy, ""),
+		around("via ", f.Via, ""),
+		around("affects ", reach(f.Affected), ""),
+		around("marked ", triage(f), ""),
+	)
+}
 
 // cite returns "audit.log:40" or "snapshot.db, revision 412".
 func cite(source finding.Source) string {
@@ -95,13 +106,13 @@ func citeAll(sources []finding.Source) string {
 
 // reach returns "1 ReplicaSet, 3 Pods (2 running, 1 deleted)".
 func reach(affected []finding.Affected) string {
-	type tally struct{ all, running, scheduled, deleted int64 }
+	type stages struct{ all, running, scheduled, deleted int64 }
 	var kinds []string
-	tallies := map[string]*tally{}
+	tallies := map[string]*stages{}
 	for _, a := range affected {
 		t := tallies[a.Kind]
 		if t == nil {
-			t = new(tally)
+			t = new(stages)
 			tallies[a.Kind], kinds = t, append(kinds, a.Kind)
 		}
 		t.all++
@@ -138,11 +149,7 @@ func verdict(r *report.Report) string {
 		}
 		return "No findings in " + count(r.Coverage.Objects, "object") + "."
 	}
-	severities, statuses := map[finding.Severity]int64{}, map[finding.Status]int64{}
-	for i := range r.Findings {
-		severities[r.Findings[i].Severity]++
-		statuses[r.Findings[i].Status]++
-	}
+	severities, statuses := tally(r.Findings)
 	var bySeverity, byStatus []string
 	for _, severity := range finding.Severities {
 		if n := severities[severity]; severity == finding.Info {
@@ -156,4 +163,13 @@ func verdict(r *report.Report) string {
 	}
 	return count(len(r.Findings), "finding") + ": " + join(", ", bySeverity...) + "; " + join(", ", byStatus...) + "." +
 		onlyIf(r.Coverage.Incomplete(), " The scan is incomplete, so there may be more.")
+}
+
+func tally(findings []finding.Finding) (map[finding.Severity]int, map[finding.Status]int) {
+	severities, statuses := map[finding.Severity]int{}, map[finding.Status]int{}
+	for i := range findings {
+		severities[findings[i].Severity]++
+		statuses[findings[i].Status]++
+	}
+	return severities, statuses
 }

@@ -56,13 +56,7 @@ func (s *screen) finding(f *finding.Finding, widths columns, row []cell) {
 	for _, value := range f.Values {
 		s.paragraph(indent+"value: ", cell{plain, value})
 	}
-	s.paragraph(indent, cell{faint, join("; ",
-		join(" ", around("by ", f.User, ""), when(f.Time, f.Revision)),
-		around("introduced by ", f.IntroducedBy, ""),
-		around("via ", f.Via, ""),
-		around("affects ", reach(f.Affected), ""),
-		around("marked ", triage(f), ""),
-	)})
+	s.paragraph(indent, cell{faint, circumstances(f)})
 }
 
 // Wide writes one whole line for each finding, under a line of headings.
