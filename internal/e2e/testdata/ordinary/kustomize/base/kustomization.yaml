@@ -1,0 +1,2 @@
+resources: [search.yaml]
+configMapGenerator: [{name: search, literals: [SHARDS=1]}]

@@ -1,0 +1,3 @@
+resources: [../base]
+labels: [{pairs: {stage: staging}}]
+images: [{name: search, newTag: next}]
