@@ -2,6 +2,8 @@ package schema
 
 import (
 	_ "embed"
+	"iter"
+	"maps"
 	"strconv"
 	"strings"
 	"sync"
@@ -150,6 +152,9 @@ func Builtin(apiVersion, kind string) *Type {
 
 // BuiltinGroup reports whether the API server itself serves a group.
 func BuiltinGroup(group string) bool { return builtin().groups[group] }
+
+// Kinds returns every version of every built-in kind.
+func Kinds() iter.Seq[*Kind] { return maps.Values(builtin().kinds) }
 
 // KindNamed returns the usual version of a built-in kind, or nil.
 func KindNamed(name string) *Kind { return builtin().names[name] }

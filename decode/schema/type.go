@@ -142,20 +142,3 @@ func (t *Type) derive() *Type {
 		slices.ContainsFunc(t.Fields, func(f *Field) bool { return f.Type.Keyed })
 	return t
 }
-
-// NewStruct returns the type of an object in a custom resource.
-func NewStruct(fields []*Field, open bool) *Type {
-	t := (&Type{Shape: Struct, Fields: fields, Open: open, Custom: true}).derive()
-	if containers := t.Field("containers"); containers != nil && containers.Type.Entry().Member("image") != nil {
-		return borrowKeys(t, PodSpec())
-	}
-	return t
-}
-
-// NewMap returns the type of a map in a custom resource.
-func NewMap(elem *Type) *Type { return (&Type{Shape: Map, Elem: elem, Custom: true}).derive() }
-
-// NewList returns the type of a list in a custom resource. It may have no keys.
-func NewList(elem *Type, keys []Key) *Type {
-	return (&Type{Shape: List, Elem: elem, Keys: keys, Identity: keys, Custom: true}).derive()
-}

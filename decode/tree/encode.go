@@ -2,24 +2,35 @@ package tree
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
 // AppendJSON appends the node as compact JSON. An absent node is null.
-func (n *Node) AppendJSON(dst []byte) []byte {
+func (n *Node) AppendJSON(dst []byte) []byte { return n.encode(dst, false) }
+
+// AppendCanonical appends JSON with sorted members, which is the same for nodes that are Equal.
+func (n *Node) AppendCanonical(dst []byte) []byte { return n.encode(dst, true) }
+
+func (n *Node) encode(dst []byte, sorted bool) []byte {
 	switch n.Kind() {
 	case Absent:
 		return append(dst, "null"...)
 	case String:
 		return AppendString(dst, n.Text())
 	case Object:
+		members, byName := n.Members(), func(a, b Node) int { return strings.Compare(a.Name, b.Name) }
+		if sorted && !slices.IsSortedFunc(members, byName) {
+			members = slices.SortedFunc(slices.Values(members), byName)
+		}
 		dst = append(dst, '{')
-		for i := range n.Members() {
+		for i := range members {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = n.children[i].AppendJSON(append(AppendString(dst, n.children[i].Name), ':'))
+			dst = members[i].encode(append(AppendString(dst, members[i].Name), ':'), sorted)
 		}
 		return append(dst, '}')
 	case Array:
@@ -28,7 +39,7 @@ func (n *Node) AppendJSON(dst []byte) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = n.children[i].AppendJSON(dst)
+			dst = n.children[i].encode(dst, sorted)
 		}
 		return append(dst, ']')
 	}

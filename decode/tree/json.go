@@ -10,21 +10,55 @@ import (
 // JSON returns the tree of a JSON value, or nil for empty text.
 func (r *Reader) JSON(text string) *Node {
 	text = strings.TrimSpace(text)
-	switch {
-	case text == "":
+	if text == "" {
 		return nil
-	case text[0] == '{':
-		return r.root(Node{kind: Object, text: text, encoding: jsonRoot, reader: r})
 	}
 	cursor := jsonwalk.New(text)
-	if r.pushJSON(&cursor, "", true, 0); !cursor.Done() {
+	root := r.Next(&cursor)
+	if !cursor.Done() {
 		r.fail(ErrJSON)
 	}
+	return root
+}
+
+// Untrusted is like JSON for text that any user can fill with anything, such as
+// an annotation. Malformed text is no fault of the evidence, and gives nil.
+func (r *Reader) Untrusted(text string) *Node {
+	earlier, cursor := r.Err, jsonwalk.New(text)
+	r.pushJSON(&cursor, "", deep, 0)
+	root := &r.settle(len(r.stack) - 1)[0]
+	if r.Err = earlier; !cursor.Done() {
+		return nil
+	}
+	return root
+}
+
+// Later is like JSON, but does not look into an object until it is read.
+func (r *Reader) Later(text string) *Node {
+	if !strings.HasPrefix(text, "{") {
+		return r.JSON(text)
+	}
+	return r.root(Node{kind: Object, text: text, encoding: jsonRoot, reader: r})
+}
+
+// Next consumes the cursor's next value and returns its tree. It reads an
+// object's header in the same pass that finds its end.
+func (r *Reader) Next(c *jsonwalk.Cursor) *Node {
+	r.pushJSON(c, "", shallow, 0)
 	return &r.settle(len(r.stack) - 1)[0]
 }
 
-// pushJSON puts the cursor's next value on the stack. A deferred container is only skipped.
-func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, deferred bool, depth int) {
+// effort is how much of a container is decoded now.
+type effort uint8
+
+const (
+	deferred effort = iota // nothing
+	shallow                // its own members
+	deep                   // all
+)
+
+// pushJSON puts the cursor's next value on the stack.
+func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, how effort, depth int) {
 	n := Node{Name: name}
 	switch first := c.Peek(); first {
 	case '"':
@@ -43,10 +77,10 @@ func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, deferred bool, depth 
 		case depth > MaxDepth:
 			r.fail(ErrDepth)
 			n.text = c.Skip()
-		case deferred:
+		case how == deferred:
 			n.text, n.reader = c.Skip(), r
 		default:
-			n.children = r.jsonChildren(c, &n, depth+1)
+			n.children = r.jsonChildren(c, n.kind, how, depth+1)
 			n.text = c.Since(start)
 		}
 	case 'n':
@@ -59,11 +93,11 @@ func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, deferred bool, depth 
 	r.stack = append(r.stack, n)
 }
 
-func (r *Reader) jsonChildren(c *jsonwalk.Cursor, n *Node, depth int) []Node {
+func (r *Reader) jsonChildren(c *jsonwalk.Cursor, kind Kind, how effort, depth int) []Node {
 	mark := len(r.stack)
-	if n.kind == Array {
+	if kind == Array {
 		for c.Enter('['); c.Element(); {
-			r.pushJSON(c, "", false, depth)
+			r.pushJSON(c, "", deep, depth)
 		}
 		return r.settle(mark)
 	}
@@ -76,8 +110,14 @@ func (r *Reader) jsonChildren(c *jsonwalk.Cursor, n *Node, depth int) []Node {
 		}
 		repeats |= seen & bit
 		seen |= bit
-		// managedFields is most of an object's metadata, and is seldom read.
-		r.pushJSON(c, name, n.encoding == jsonRoot || name == "managedFields", depth)
+		switch {
+		case how == deep:
+			r.pushJSON(c, name, deep, depth)
+		case depth == 1 && name == "metadata":
+			r.pushJSON(c, name, shallow, depth)
+		default:
+			r.pushJSON(c, name, deferred, depth)
+		}
 	}
 	if repeats != 0 {
 		return hideShadowed(r.settle(mark))

@@ -9,7 +9,10 @@
 package tree
 
 import (
+	"hash/maphash"
 	"strconv"
+	"strings"
+	"unsafe"
 
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 )
@@ -133,6 +136,17 @@ func (n *Node) Encoded() string {
 	return n.text
 }
 
+// Line returns the line, from 0, on which a node starts in the JSON text of an ancestor.
+func (n *Node) Line(ancestor *Node) int {
+	start := uintptr(unsafe.Pointer(unsafe.StringData(ancestor.text)))
+	for _, part := range []string{n.Name, n.text} {
+		if offset := uintptr(unsafe.Pointer(unsafe.StringData(part))) - start; part != "" && offset < uintptr(len(ancestor.text)) {
+			return strings.Count(ancestor.text[:offset], "\n")
+		}
+	}
+	return 0
+}
+
 // Partial reports whether an object was stored with protobuf fields that the schema lacks.
 func (n *Node) Partial() bool { return n.Members() != nil && n.schema == partial }
 
@@ -143,6 +157,9 @@ var partial = new(schema.Type)
 func Same(a, b *Node) bool {
 	return a == b || a != nil && b != nil && a.kind == b.kind && a.encoding == b.encoding && a.encoding != built && a.text == b.text
 }
+
+// Hash returns a number that is the same for nodes that are the Same, without decoding them.
+func (n *Node) Hash(seed maphash.Seed) uint64 { return maphash.String(seed, n.text) }
 
 // Equal reports whether two nodes are the same JSON value.
 func Equal(a, b *Node) bool {

@@ -81,8 +81,11 @@ func (r *Reader) decode(n *Node) {
 	case quoted:
 		n.text, n.encoding = r.keep(jsonwalk.AppendUnquoted(r.room(len(n.text)), n.text)), plain
 	case jsonRoot, jsonValue:
-		cursor := jsonwalk.New(n.text)
-		if n.children = r.jsonChildren(&cursor, n, 0); !cursor.Done() {
+		cursor, how := jsonwalk.New(n.text), deep
+		if n.encoding == jsonRoot {
+			how = shallow
+		}
+		if n.children = r.jsonChildren(&cursor, n.kind, how, 1); !cursor.Done() {
 			r.fail(ErrJSON)
 		}
 	default:

@@ -1,0 +1,63 @@
+package scanner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lacuna-k8s/lacuna/scanner/index"
+	"github.com/lacuna-k8s/lacuna/scanner/report"
+	"github.com/lacuna-k8s/lacuna/scanner/timeline"
+)
+
+// An ObjectQuery asks for objects as they were.
+type ObjectQuery struct {
+	Filter
+	// At is a revision or a time; zero means the end of the evidence.
+	At timeline.Moment
+	// Content includes each object's JSON, and ManagedFields that part of it too.
+	Content, ManagedFields bool
+	Reveal                 report.Reveal
+}
+
+// Objects returns the objects that existed at a moment, by namespace and name,
+// and how many more existed of which the evidence holds no version that old.
+func (s *Scanner) Objects(ctx context.Context, q ObjectQuery) (versions []report.Version, unseen int, err error) {
+	m, err := s.compile(q.Filter)
+	if err != nil {
+		return nil, 0, err
+	}
+	var clock *timeline.Clock
+	if q.At != (timeline.Moment{}) {
+		clock = s.clock()
+	}
+	loaders := s.newLoaders()
+	found, missing := make([][]report.Version, len(loaders)), make([]int, len(loaders))
+	err = s.index.Each(ctx, nil, func(worker int, object index.Object) error {
+		l := loaders[worker]
+		if !m.resource(object) || !l.named(object, m) {
+			return nil
+		}
+		l.reset()
+		for _, t := range l.timelines(object) {
+			switch state := t.At(q.At, clock); {
+			case state.Exists && state.Change == nil:
+				missing[worker]++
+			case state.Exists && m.labelled(state.Object):
+				found[worker] = append(found[worker], l.teller(q.Reveal).Version(t, state, q.Content, q.ManagedFields))
+			}
+		}
+		l.noteFaults(object)
+		return nil
+	})
+	s.collect(loaders)
+	for _, n := range missing {
+		unseen += n
+	}
+	versions = slices.Concat(found...)
+	slices.SortFunc(versions, func(a, b report.Version) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name), strings.Compare(a.Group, b.Group), cmp.Compare(a.Revision, b.Revision))
+	})
+	return versions, unseen, err
+}

@@ -1,0 +1,169 @@
+package repair
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/scanner/diff"
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
+	"github.com/lacuna-k8s/lacuna/scanner/rules"
+)
+
+func (j *job) erased() {
+	what := "the lost entries"
+	if keys := j.Keys(); len(keys) > 0 {
+		what = strings.Join(keys, ", ")
+	}
+	switch j.Cause {
+	case rules.KeyCollision:
+		j.collision(what)
+		return
+	case rules.DuplicateDelete:
+		j.say(fmt.Sprintf("Check that %s has %s exactly once in %s.", j.source(), what, j.Path))
+	case rules.StaleUpdate:
+		j.say(fmt.Sprintf("Add %s to the file that the update came from, and apply that file from now on in place of replacing the object.", what))
+	case rules.ApplyOwnership:
+		j.say(fmt.Sprintf("Have one field manager declare all of %s, the lost entries included, and take the list out of the others' manifests.", j.Path))
+	case rules.ListReplaced:
+		j.say(fmt.Sprintf("Have whatever made this write send all of %s, or append with a JSON patch whose path ends in /-. If a manifest declares the list, add %s to it.", j.Path, what))
+	default:
+		if j.Severity != finding.Info {
+			j.say("No patch can mend it, because what dropped the entries would drop them again. Change the mutating webhook or the server's settings, then apply the source again.")
+			return
+		}
+		j.say(fmt.Sprintf("If %s was removed on purpose, take it out of %s and stop here.", what, j.source()))
+	}
+	j.restore()
+}
+
+// restore puts the hit's entries back, each after the entry that it used to follow.
+func (j *job) restore() {
+	reference := j.At.Manifest.Find(j.Path)
+	if !j.Declared && j.At.Prior != nil && j.Cause != rules.DuplicateField {
+		reference = j.Path.Find(j.At.Prior.Object)
+	}
+	lost := j.Entries
+	if j.Cause == rules.DuplicateDelete {
+		if reference == nil {
+			j.say("No patch is offered, because the evidence holds only the key of the entry. Apply the source again, which restores it.")
+			return
+		}
+		lost = withoutTwins(j.List, lost, lost)
+	}
+	p := j.newPatch()
+	current := j.Path.Find(j.object)
+	p.setList(j.Path, j.List, j.inserted(diff.All(current), diff.Missing(j.List, lost, current), reference))
+	if j.Cause == rules.DuplicateDelete {
+		j.tidyRecord(p, func(declared []*tree.Node) []*tree.Node { return withoutTwins(j.List, declared, j.Entries) })
+	}
+	j.send("Restore the entries.", p)
+}
+
+// inserted returns a list with more entries. Order matters: an env value can refer to the ones before it.
+func (j *job) inserted(list, entries []*tree.Node, reference *tree.Node) []*tree.Node {
+	rank := map[string]int{}
+	for i, entry := range diff.All(reference) {
+		rank[diff.Identity(j.List, entry)] = i + 1
+	}
+	var merged []*tree.Node
+	for _, entry := range list {
+		for len(entries) > 0 && rank[diff.Identity(j.List, entries[0])] > 0 && rank[diff.Identity(j.List, entries[0])] < rank[diff.Identity(j.List, entry)] {
+			merged, entries = append(merged, entries[0]), entries[1:]
+		}
+		merged = append(merged, entry)
+	}
+	return append(merged, entries...)
+}
+
+// collision makes the stored entries under one key what the writer meant them to be.
+func (j *job) collision(key string) {
+	underKey := func(entry *tree.Node) bool { return diff.Key(j.List, entry) == diff.Key(j.List, j.Entries[0]) }
+	current, reference := diff.All(j.Path.Find(j.object)), j.At.Manifest.Find(j.Path)
+	twins := slices.DeleteFunc(diff.All(reference), func(entry *tree.Node) bool { return !underKey(entry) })
+	if !j.Declared {
+		twins = slices.Concat(j.Entries, slices.DeleteFunc(slices.Clone(current), func(entry *tree.Node) bool { return !underKey(entry) }))
+	}
+	wanted := withoutTwins(j.List, twins, twins)
+	if len(wanted) < len(twins) {
+		j.say(fmt.Sprintf("In %s, keep one entry for %s in %s: %s. Do not apply that yet, since the apply would erase every copy.", j.source(), key, j.Path, survivor(j.List)))
+	} else {
+		j.say(fmt.Sprintf("The source is right, but a client-side apply or a strategic patch cannot tell the entries for %s apart. From now on use server-side apply for this object.", key))
+	}
+	// A stored entry that is right stays, with what the server gave it, such as a node port.
+	kept := slices.DeleteFunc(current, func(entry *tree.Node) bool {
+		if !underKey(entry) {
+			return false
+		}
+		i := slices.IndexFunc(wanted, func(twin *tree.Node) bool { return diff.Holds(j.List, entry, twin) })
+		if i >= 0 {
+			wanted = slices.Delete(wanted, i, i+1)
+		}
+		return i < 0
+	})
+	p := j.newPatch()
+	p.setList(j.Path, j.List, j.inserted(kept, wanted, reference))
+	j.tidyRecord(p, func(declared []*tree.Node) []*tree.Node { return withoutTwins(j.List, declared, twins) })
+	j.send("Set the entries as they were meant.", p)
+	if release := j.Manifest; release != nil && release.Release != nil && j.repeated(release.Root) {
+		j.say("Helm's record still has the duplicate, so the first upgrade to the corrected chart erases the entry and a second restores it. With Helm 4, use --server-side=true, which is safe.")
+	}
+}
+
+func (j *job) droppedNull() {
+	if j.Cause == rules.SchemaPruning {
+		j.say(fmt.Sprintf("No patch can store this null until the CRD marks %s as nullable. If the field was meant to go, nothing is wrong: use a remove operation next time.", j.Path))
+		return
+	}
+	j.say(fmt.Sprintf("Write %s by JSON patch or server-side apply from now on. A merge patch, which kubectl apply and kubectl edit send for a custom resource, drops the nulls again.", j.Path))
+	p := j.newPatch()
+	p.set(j.Path, j.Value)
+	j.send("Restore the nulls.", p)
+}
+
+func (j *job) injectedNull() {
+	j.say(fmt.Sprintf("In the source, leave %s out altogether when it is not wanted, in place of sending it empty.", j.Path))
+	p := j.newPatch()
+	if p.set(j.Path, nil); j.Status == finding.Refused && !tree.Equal(j.Path.Find(j.object), j.Path.Find(j.At.Before())) {
+		j.say("The field has changed since, so there is nothing to patch.")
+		return
+	}
+	j.send("Remove the field, so that the next apply has nothing to turn into a null.", p)
+}
+
+func (j *job) droppedField() {
+	p := j.newPatch()
+	switch {
+	case j.Cause == rules.DuplicateField:
+		j.say(fmt.Sprintf("In %s, merge the repeated keys at or above %s into one.", j.source(), j.Path))
+		if j.Severity == finding.Info {
+			return
+		}
+		if j.Value.Kind() == tree.Array {
+			list, current := j.Path.TypeIn(j.At.Type), j.Path.Find(j.object)
+			p.setList(j.Path, list, append(diff.Missing(list, diff.All(j.Value), current), diff.All(current)...))
+			j.send("Restore the entries.", p)
+			return
+		}
+	case j.Via == rules.ViaStaleCRD:
+		j.say("Install the CRD that has the field. Helm never upgrades the ones in a chart's crds folder, so apply it with kubectl.")
+	case j.Via == rules.ViaOldVersion:
+		definition := j.At.Definitions().Latest()
+		for _, version := range slices.Sorted(maps.Keys(definition.Versions)) {
+			if j.Path.TypeIn(definition.Versions[version]) != nil {
+				p.apiVersion = j.Group + "/" + version
+			}
+		}
+		j.say(fmt.Sprintf("Have the source, and every client that writes this object, use %s.", p.apiVersion))
+	case j.Cause == rules.SchemaPruning:
+		j.say(fmt.Sprintf("No patch can store a field that the schema lacks. In %s, correct the spelling or the indentation of %s, or add the field to its CRD; then apply again.", j.source(), j.Path))
+		return
+	default:
+		j.say("No patch can mend it, because what dropped the field would drop it again. Turn on the feature gate or change the mutating webhook, then apply the source again.")
+		return
+	}
+	p.set(j.Path, j.Value)
+	j.send("Restore the field.", p)
+}

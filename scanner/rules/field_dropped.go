@@ -1,0 +1,148 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/schema"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/scanner/diff"
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
+	"github.com/lacuna-k8s/lacuna/scanner/timeline"
+)
+
+// FieldDropped finds fields that were sent or are declared, and are not stored.
+var FieldDropped = &Rule{Name: "field-dropped", Wakes: Unstored | Left, check: droppedFields}
+
+// What a custom resource's field can be lost to.
+const (
+	ViaStaleCRD   = "stale CRD"
+	ViaOldVersion = "older CRD version"
+)
+
+func absent(node *tree.Node) bool { return node == nil }
+
+func droppedFields(c *Case) (hits []Hit) {
+	for _, s := range c.shortfallsOf(diff.UnknownField, diff.AbsentField, diff.HiddenField, diff.OverriddenKey) {
+		var h Hit
+		switch s.Kind {
+		case diff.UnknownField:
+			h = unknownField(s)
+		case diff.AbsentField:
+			h = c.absentField(s)
+		default:
+			h = hiddenField(s)
+		}
+		if h.Message != "" {
+			hits = append(hits, h)
+		}
+	}
+	for _, change := range c.Changes {
+		if change.Before() != nil && change.Outcome == decode.Stored {
+			hits = append(hits, prunedFields(change)...)
+		}
+	}
+	return hits
+}
+
+func unknownField(s shortfall) Hit {
+	h := s.hit(SchemaPruning)
+	h.damaged = absent
+	via, name := s.at.Via(), s.Path.Field()
+	if s.declared {
+		via = s.at.Manifest.APIVersion()
+	}
+	_, version := schema.SplitAPIVersion(via)
+	switch current := s.at.Definitions().At(s.at.Moment()); {
+	case s.at.Unapplied():
+		h.Message = fmt.Sprintf("The schema of %s has no field %s here, so the server will drop or refuse it; check its spelling and indentation.", s.at.Kind, name)
+	case defines(current, s.Path):
+		h.Via = ViaOldVersion
+		h.Message = fmt.Sprintf("The %s sets %s through %s, a version of the CRD that lacks it, so the server dropped it; use the version that has it.", s.source(), name, version)
+	case defines(s.at.Definitions().Latest(), s.Path) || s.declared && s.at.Custom() && s.at.Manifest.Release != nil &&
+		defines(s.at.Manifest.Release.ChartDefinition(s.at.Group, s.at.Kind), s.Path):
+		h.Via = ViaStaleCRD
+		h.Message = fmt.Sprintf("The %s sets %s, which the installed CRD was too old to have, so the server dropped it; upgrade the CRD, then set the field again.", s.source(), name)
+	default:
+		h.Message = fmt.Sprintf("The %s sets %s, which the schema of %s does not have, so the server dropped it; check its spelling and indentation.", s.source(), name, s.at.Kind)
+	}
+	return h
+}
+
+// defines reports whether any version of a CRD has a path.
+func defines(definition *decode.Definition, path diff.Path) bool {
+	if definition == nil {
+		return false
+	}
+	for _, t := range definition.Versions {
+		if path.TypeIn(t) != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *Case) absentField(s shortfall) Hit {
+	h := s.hit("")
+	// A custom resource is pruned before it is booked, but until its spec is edited nobody can have removed a field.
+	pristine := s.at.Custom() && s.Path[0].Field != "metadata" && (s.direct && s.at.Creates() || s.at.Object.At("metadata", "generation").Int() == 1)
+	if s.declared && !booked(s.at, s.Path) && !(pristine && !readFirst(s.at.Manifest.Root) && !s.at.Implied) {
+		return Hit{} // as far as the manifest can tell, it was removed by hand
+	}
+	via, phrase := c.dropper(s.at, s.Path)
+	if h.Via, h.Severity, h.damaged = via, finding.Warning, absent; s.at.Custom() && via == "" {
+		h.Cause = SchemaPruning
+	}
+	h.Message = fmt.Sprintf("The %s sets %s, but %s; do not rely on the setting.", s.source(), s.Path.Field(), phrase)
+	return h
+}
+
+func hiddenField(s shortfall) Hit {
+	h := s.hit(DuplicateField)
+	h.Declared, h.damaged = false, func(node *tree.Node) bool {
+		return node == nil || !diff.Covers(s.Sent, node, s.Type) && s.Kind == diff.OverriddenKey
+	}
+	if s.Sent.Kind() == tree.Array {
+		h.damaged = lacking(s.Type, diff.All(s.Sent))
+	}
+	if s.at.Object != nil && !h.Shows(s.at.Object, s.Path) && !s.at.Unapplied() {
+		return Hit{} // it is stored all the same
+	}
+	if s.declared { // it ends when the manifest no longer repeats the key
+		h.ended = func(c *timeline.Change) bool {
+			return c.Manifest != nil && !slices.ContainsFunc(manifestMisses(c), func(m diff.Miss) bool { return m.Kind == s.Kind && m.Path.String() == s.Path.String() })
+		}
+	}
+	h.Message = fmt.Sprintf("The %s repeats a key, and the last one replaced the one that set %s; merge the two.", s.source(), s.Path.Field())
+	if s.Kind == diff.OverriddenKey {
+		h.Severity = finding.Info
+		h.Message = fmt.Sprintf("The %s sets %s twice with different values, and the last one wins; keep one.", s.source(), s.Path.Field())
+	}
+	return h
+}
+
+// prunedFields finds what a custom resource lost to a write through a schema that lacks it.
+func prunedFields(c *timeline.Change) (hits []Hit) {
+	definition := c.Definitions().At(c.Moment())
+	if definition == nil || definition.Converts || !c.Seen() || !c.Prior.Seen() || len(definition.Versions) == 1 && len(c.Definitions()) == 1 || c.Via() == "" {
+		return nil
+	}
+	for _, miss := range diff.Unstored(c.Prior.Object, c.Object, c.TypeOf(c.Via())) {
+		unwanted := c.Applies && c.Manifest.Find(miss.Path) == nil && c.Prior.Manifest.Find(miss.Path) != nil
+		if miss.Kind != diff.UnknownField || unwanted {
+			continue
+		}
+		h := Hit{Cause: SchemaPruning, Severity: finding.Warning, Via: ViaOldVersion, Path: miss.Path, Value: miss.Sent, At: c, Write: c, damaged: absent}
+		h.Message = fmt.Sprintf("A write through %s, a version of the CRD that lacks %s, dropped the stored value; restore it with lacuna repair, and upgrade the client.", c.Via(), miss.Path.Field())
+		if !defines(definition, miss.Path) { // retiring a field is part of many an upgrade
+			h.Severity, h.Via = finding.Info, ViaStaleCRD
+			if c.Manifest.Find(miss.Path) != nil {
+				h.Severity, h.Declared = finding.Warning, true
+			}
+			h.Message = fmt.Sprintf("The CRD no longer has %s, so the next write dropped the stored value; check that an older CRD was not installed by mistake.", miss.Path.Field())
+		}
+		hits = append(hits, h)
+	}
+	return hits
+}

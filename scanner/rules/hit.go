@@ -1,0 +1,185 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lacuna-k8s/lacuna/decode/schema"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/scanner/diff"
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
+	"github.com/lacuna-k8s/lacuna/scanner/timeline"
+)
+
+// A Hit is a finding, while it is still tied to the trees of its case.
+type Hit struct {
+	Rule     *Rule
+	Cause    string
+	Severity finding.Severity
+	Status   finding.Status
+	Message  string
+	Via      string
+
+	Path diff.Path
+	// List and Entries are set if the hit is about entries: those lost, or those with the bad key.
+	List    *schema.Type
+	Entries []*tree.Node
+	// Value is what was sent for Path, if the hit is about a field or about nulls.
+	Value *tree.Node
+	// Declared says that a manifest asks for what was lost, so dropping it from the manifest ends the loss.
+	Declared bool
+	// ManifestOnly says that a latent fault is in the manifest, and not in the stored object.
+	ManifestOnly bool
+
+	At     *timeline.Change // where it shows
+	Write  *timeline.Change // the write that did it; nil if unknown
+	Fault  *timeline.Change // the earliest known holder of the latent fault that a loss needed
+	Healed *timeline.Change
+	// IntroducedBy is the user who wrote that fault, if the evidence shows it.
+	IntroducedBy string
+
+	// damaged reports whether the value at Path, in any object, shows the damage.
+	damaged func(*tree.Node) bool
+	// ended, if set, reports whether a later change has done away with the cause.
+	ended func(*timeline.Change) bool
+}
+
+// Latent reports whether the hit is a fault that has yet to lose anything.
+func (h *Hit) Latent() bool { return h.Rule == DuplicateKey || h.Rule == MissingKey }
+
+// Keys returns the keys of the hit's entries.
+func (h *Hit) Keys() []string { return labels(h.List, h.Entries) }
+
+func labels(list *schema.Type, entries []*tree.Node) []string {
+	keys, seen := []string{}, map[string]bool{}
+	for _, entry := range entries {
+		if len(list.Keys) == 0 || diff.Keyless(list, entry) {
+			continue
+		}
+		if key := diff.Label(list, entry); !seen[key] {
+			keys, seen[key] = append(keys, key), true
+		}
+	}
+	return keys
+}
+
+// subject names entries for a message: "name=A and name=B in env", or "2 entries of tolerations".
+func subject(path diff.Path, list *schema.Type, entries []*tree.Node) string {
+	const most = 3
+	switch keys := labels(list, entries); {
+	case len(keys) == 0:
+		return fmt.Sprintf("%s of %s", count(len(entries), "entry", "entries"), path.Field())
+	case len(keys) > most:
+		return fmt.Sprintf("%s and %d more in %s", strings.Join(keys[:most-1], ", "), len(keys)-most+1, path.Field())
+	case len(keys) > 1:
+		return fmt.Sprintf("%s and %s in %s", strings.Join(keys[:len(keys)-1], ", "), keys[len(keys)-1], path.Field())
+	default:
+		return keys[0] + " in " + path.Field()
+	}
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+// proven is the severity of a loss that the change shows directly, unless its object was only replayed.
+func proven(c *timeline.Change) finding.Severity {
+	if c.Seen() {
+		return finding.Error
+	}
+	return finding.Warning
+}
+
+// lacking returns the test for a list that has lost entries.
+func lacking(list *schema.Type, entries []*tree.Node) func(*tree.Node) bool {
+	return func(node *tree.Node) bool { return len(diff.Missing(list, entries, node)) > 0 }
+}
+
+// Shows reports whether an object has the damage at a path that corresponds to the hit's.
+// What lay in a list entry that has gone is not missed.
+func (h *Hit) Shows(object *tree.Node, path diff.Path) bool {
+	for _, step := range path {
+		if object, _ = step.Follow(object); object == nil && step.List != nil {
+			return false
+		}
+	}
+	return h.damaged(object)
+}
+
+// lasts reports whether the damage is still there after a later change.
+func (h *Hit) lasts(c *timeline.Change) bool {
+	if h.Declared && c.Manifest != nil && (h.Shows(c.Manifest.Root, h.Path) || c.Manifest.Find(h.Path) == nil) || h.ended != nil && h.ended(c) {
+		return false // nobody asks for it any more
+	}
+	return h.Shows(c.Object, h.Path)
+}
+
+// settle gives each loss its status, and drops those that only repeat one that is still open.
+func (c *Case) settle(hits []Hit) (settled []Hit) {
+	if len(hits) == 0 {
+		return nil
+	}
+	position := make(map[*timeline.Change]int, len(c.Changes))
+	for i, change := range c.Changes {
+		position[change] = i
+	}
+	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(position[a.At], position[b.At]) })
+	type place struct{ path, key string }
+	latest := map[place]*Hit{}
+	for _, h := range hits {
+		if h.Status != "" {
+			settled = append(settled, h)
+			continue
+		}
+		path := h.Path.String()
+		repeats := func(key string) bool {
+			earlier := latest[place{path, key}]
+			return earlier != nil && (earlier.Healed == nil || position[earlier.Healed] > position[h.At]) && earlier.Severity.AtLeast(milder(h.Severity, finding.Warning)) &&
+				(earlier.At == h.At || h.Write == nil || h.At.Gap || earlier.Cause == h.Cause && (key != "" || h.List == nil || h.Declared))
+		}
+		if len(h.Keys()) > 0 {
+			h.Entries = slices.DeleteFunc(slices.Clone(h.Entries), func(entry *tree.Node) bool { return repeats(diff.Label(h.List, entry)) })
+			if len(h.Entries) == 0 {
+				continue
+			}
+		} else if repeats("") {
+			continue
+		}
+		c.follow(&h, c.Changes[position[h.At]+1:])
+		for _, key := range append(h.Keys(), "") {
+			latest[place{path, key}] = &h
+		}
+		settled = append(settled, h)
+	}
+	return settled
+}
+
+// milder returns the lesser of two severities.
+func milder(a, b finding.Severity) finding.Severity {
+	if a.AtLeast(b) {
+		return b
+	}
+	return a
+}
+
+// follow looks for the later change that ended a loss.
+func (c *Case) follow(h *Hit, later []*timeline.Change) {
+	checked := h.At
+	for _, change := range later {
+		if change.Object == nil || checked.Object != nil && sameState(checked, change) {
+			continue
+		}
+		if checked = change; !h.lasts(change) {
+			h.Status, h.Healed = finding.Healed, change
+			return
+		}
+	}
+	if h.Status = finding.Open; c.Deleted {
+		h.Status = finding.Deleted
+	}
+}

@@ -1,0 +1,137 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/scanner/diff"
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
+	"github.com/lacuna-k8s/lacuna/scanner/timeline"
+)
+
+// A shortfall is something that a request sent, or a manifest declares, and
+// that the object lacks. Three rules each take their own kinds.
+type shortfall struct {
+	diff.Miss
+	at       *timeline.Change
+	declared bool // by a manifest, and not by the request
+	// direct says that the object was seen straight after the write. Otherwise
+	// anyone may have changed it since.
+	direct bool
+}
+
+// shortfallsOf returns the case's shortfalls of some kinds.
+func (c *Case) shortfallsOf(kinds ...diff.MissKind) []shortfall {
+	if !c.weighed {
+		c.weighed = true
+		for _, change := range c.Changes {
+			// The manifest goes first, since its hits end when it stops asking.
+			if m := change.Manifest; m != nil && (change.Applies || observes(change)) {
+				for _, miss := range manifestMisses(change) {
+					c.shortfalls = append(c.shortfalls, shortfall{miss, change, true, change.Applies})
+				}
+			}
+			for _, miss := range requestMisses(change) {
+				c.shortfalls = append(c.shortfalls, shortfall{miss, change, false, true})
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(c.shortfalls), func(s shortfall) bool { return !slices.Contains(kinds, s.Kind) })
+}
+
+// observes reports whether a change shows the object with no sight of how its manifest was applied.
+func observes(c *timeline.Change) bool {
+	return c.Object != nil && (c.Gap || c.Prior == nil || c.Implied) && (!c.Replayed || c.Verb != "patch")
+}
+
+func manifestMisses(c *timeline.Change) []diff.Miss {
+	stored := c.Object
+	if c.Unapplied() {
+		stored = nil
+	}
+	return diff.Unstored(c.Manifest.Root, stored, c.Comparable(c.Manifest.APIVersion()))
+}
+
+func manifestFaults(c *timeline.Change) []diff.Fault {
+	t := c.LatestType()
+	if !c.Custom() {
+		t = c.Comparable(c.Manifest.APIVersion())
+	}
+	return diff.Faults(c.Manifest.Root, t)
+}
+
+func requestMisses(c *timeline.Change) []diff.Miss {
+	// The logged body of a create or an update has been through the schema, so only a real result can fall short of it.
+	if !c.Accepted() || c.Outcome == decode.Deleted || c.Verb != "patch" && !c.Seen() {
+		return nil
+	}
+	sent, whole := c.Sent()
+	if sent == nil {
+		return nil
+	}
+	return slices.DeleteFunc(diff.Unstored(sent, c.Object, c.Comparable(c.Via())), func(m diff.Miss) bool {
+		switch {
+		case m.Kind == diff.UnknownField:
+			return c.Strict() && !c.Seen()
+		case m.Kind == diff.HiddenField || m.Kind == diff.OverriddenKey:
+			return false
+		case !c.Seen() && (c.Ambiguous || m.Kind == diff.AbsentField || m.Kind == diff.AbsentEntries):
+			return true
+		case !whole || len(c.Mutations()) > 0:
+			return false
+		}
+		// A field that was only carried along is the server's to clear, as when a Service changes type.
+		return c.Before() == nil || tree.Equal(m.Path.Find(c.Before()), m.Sent)
+	})
+}
+
+// hit starts the hit for a shortfall.
+func (s shortfall) hit(cause string) Hit {
+	h := Hit{Cause: cause, Severity: finding.Warning, Path: s.Path, Declared: s.declared, At: s.at}
+	if s.Entries != nil {
+		h.List, h.Entries = s.Type, s.Entries
+	} else {
+		h.Value = s.Sent
+	}
+	if s.direct {
+		h.Write, h.Severity = s.at, proven(s.at)
+	} else {
+		h.Write = s.at.Manifest.Delivery
+	}
+	return h
+}
+
+// source names where the lost thing came from, for a message.
+func (s shortfall) source() string {
+	switch {
+	case !s.declared:
+		return "request"
+	case s.at.Manifest.Release != nil:
+		return "Helm release"
+	}
+	return "manifest"
+}
+
+// booked reports whether managedFields still lists something that the object lacks.
+// The server books a write before webhooks and feature gates act on it, whereas a
+// deliberate removal takes the booking away too.
+func booked(c *timeline.Change, path diff.Path) bool {
+	return c.Seen() && ownership(c.Object, path) >= diff.Shared
+}
+
+// dropper says what took something out of a write that the schema allows.
+func (c *Case) dropper(at *timeline.Change, path diff.Path) (via, phrase string) {
+	if webhook := webhookAt(at, path); webhook != "" {
+		return "webhook " + webhook, "the mutating webhook " + webhook + " removed it"
+	}
+	switch {
+	case at.Custom() && at.Definitions() == nil:
+		return "", "the server dropped it, most likely because the CRD lacks it"
+	case at.Custom():
+		return "", "the server dropped it, because of a mutating webhook or of the CRD as it then was"
+	case c.NoWebhooks || at.Logged() && !at.Gap && len(at.Mutations()) == 0:
+		return "feature gate", "the server dropped it, as it does when a feature gate is off or the field does not apply"
+	}
+	return "", "the server dropped it, because of a feature gate or a mutating webhook"
+}

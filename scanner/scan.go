@@ -1,0 +1,115 @@
+package scanner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
+	"github.com/lacuna-k8s/lacuna/scanner/index"
+	"github.com/lacuna-k8s/lacuna/scanner/report"
+	"github.com/lacuna-k8s/lacuna/scanner/rules"
+)
+
+// A suspect is an object that passed the screen.
+type suspect struct {
+	object index.Object
+	signs  rules.Sign
+}
+
+// Scan screens and judges every object, and returns the findings that pass a filter.
+func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal) (*report.Report, error) {
+	matcher, err := s.compile(filter)
+	if err != nil {
+		return nil, err
+	}
+	loaders := s.newLoaders()
+	passed := make([][]suspect, len(loaders))
+	err = s.index.Each(ctx, s.progress("screening", readShare, screenShare), func(worker int, object index.Object) error {
+		if l := loaders[worker]; s.judgeable(object) {
+			if signs := l.screen(object); signs != 0 {
+				passed[worker] = append(passed[worker], suspect{object, signs})
+			} else {
+				l.noteFaults(object)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	suspects, progress := slices.Concat(passed...), s.progress("judging", screenShare, 1)
+	verdicts := make([][]verdict, len(loaders))
+	err = s.index.Parallel(ctx, len(suspects), func(worker, i int) error {
+		if i%256 == 0 {
+			progress(float64(i) / float64(len(suspects)))
+		}
+		l := loaders[worker]
+		l.reset()
+		for _, c := range l.judge(suspects[i]) {
+			for j := range c.hits {
+				if matcher.object(c.Timeline) {
+					verdicts[worker] = append(verdicts[worker], l.verdict(c, &c.hits[j], reveal))
+				}
+			}
+		}
+		l.noteFaults(suspects[i].object)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.collect(loaders)
+	r := &report.Report{Cluster: s.options.Cluster, Findings: s.fold(slices.Concat(verdicts...)), Rules: Rules()}
+	if r.Coverage, err = s.Coverage(ctx); err != nil {
+		return nil, err
+	}
+	r.Coverage.Judged = int64(len(suspects))
+	matcher.apply(r)
+	return r, nil
+}
+
+// Rules returns the help text of every rule.
+func Rules() (all []report.Rule) {
+	for _, rule := range rules.All {
+		all = append(all, report.Rule{Name: rule.Name, Summary: rule.Summary(), Doc: rule.Doc()})
+	}
+	return all
+}
+
+// An origin identifies a finding, to find the object that it was judged on.
+type origin struct{ id, uid string }
+
+// fold sorts the verdicts, and merges those on copies into the finding on their owner.
+func (s *Scanner) fold(verdicts []verdict) []finding.Finding {
+	slices.SortFunc(verdicts, compareVerdicts)
+	type copied struct{ rule, namespace, kind, name, key string }
+	inherited := map[copied]bool{}
+	for i := range verdicts {
+		for _, a := range verdicts[i].Affected {
+			for _, key := range append(slices.Clip(verdicts[i].Keys), "") {
+				inherited[copied{verdicts[i].Rule, verdicts[i].Namespace, a.Kind, a.Name, key}] = true
+			}
+		}
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	findings, lifted := make([]finding.Finding, 0, len(verdicts)), map[string]int{}
+	for _, v := range verdicts {
+		own := func(key string) bool { return !inherited[copied{v.Rule, v.Namespace, v.Kind, v.Name, key}] }
+		if v.latent && !own("") && !slices.ContainsFunc(v.Keys, own) {
+			continue // an operator made it from a custom resource that has the finding
+		}
+		if v.lifted != "" {
+			if i, ok := lifted[v.lifted]; ok {
+				findings[i].Affected = append(findings[i].Affected, v.Affected...)
+				continue
+			}
+			lifted[v.lifted] = len(findings)
+		}
+		if _, ok := s.origins[origin{v.ID, v.UID}]; !ok {
+			s.origins[origin{v.ID, v.UID}] = v.key
+		}
+		findings = append(findings, v.Finding)
+	}
+	return findings
+}

@@ -1,0 +1,67 @@
+package scanner
+
+import (
+	"github.com/lacuna-k8s/lacuna/scanner/index"
+	"github.com/lacuna-k8s/lacuna/scanner/rules"
+	"github.com/lacuna-k8s/lacuna/scanner/timeline"
+)
+
+// judgeable reports whether an object can have findings of its own. A copy
+// cannot, as long as the evidence shows the template that it was made from.
+func (s *Scanner) judgeable(object index.Object) bool {
+	var shown index.Key
+	for i := range object {
+		switch e := &object[i]; {
+		case e.Flags&index.Churn != 0:
+		case e.Flags&index.Copy != 0:
+			if e.Owner != shown && !s.index.Lookup(e.Owner).Any(index.Shows) {
+				return true
+			}
+			shown = e.Owner
+		case e.Flags&index.Shows != 0:
+			return true
+		case e.Flags&(index.Sends|index.Invalid) != 0 && !object.Any(index.Copy):
+			return true
+		}
+	}
+	return false
+}
+
+// screen returns the signs that an object shows.
+func (l *loader) screen(object index.Object) (signs rules.Sign) {
+	if l.options.NoScreen || l.releases[object[0].Key] != nil {
+		return rules.AllSigns
+	}
+	if object.Any(index.Invalid) {
+		signs = rules.Invalid
+	}
+	l.reset()
+	if picked := l.distinct(object); len(picked) > 0 {
+		for _, t := range timeline.Build(l.changes(picked), l.context(object)) {
+			signs |= rules.Signs(t)
+		}
+	}
+	if l.joins && object.Any(index.Replays) && object.Any(index.Stored) {
+		return rules.AllSigns // only the join can say which stored version a request is to be compared with
+	}
+	return signs
+}
+
+// distinct returns the entries that can show a sign: the requests, and the
+// versions that differ from the one before in more than their status. They are
+// valid until the next call.
+func (l *loader) distinct(object index.Object) index.Object {
+	// Revisions and times cannot be put in one order here, so an object that has both keeps all.
+	mixed := object[len(object)-1].Revision != 0 && object.Any(index.Replays) && object[0].Revision == 0
+	var previous [2]*index.Entry // stored and logged, which are encoded differently
+	l.picked = l.picked[:0]
+	for i := range object {
+		e := &object[i]
+		last := &previous[e.Flags&index.Logged]
+		repeats := e.Flags&index.Shows != 0 && *last != nil && (*last).Flags&index.Shows != 0 && (*last).Digest == e.Digest && !mixed
+		if e.Flags&index.Sends != 0 || e.Flags&(index.Shows|index.Replays) != 0 && !repeats {
+			l.picked, *last = append(l.picked, *e), e
+		}
+	}
+	return l.picked
+}

@@ -1,0 +1,196 @@
+package timeline
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/storage/record"
+)
+
+// maxSuspects bounds the writes that are tried for one revision. With more, nobody is named.
+const maxSuspects = 256
+
+// An unsigned is a stored revision whose author is sought.
+type unsigned struct {
+	*Change
+	previous         *Change // the revision just before; nil for a creation
+	earliest, latest time.Time
+	status, other    bool // what changed: the status, and anything but status and metadata
+	metadata         bool
+	suspects         []int // positions among the writes
+}
+
+// join finds the author of each stored revision among the logged writes that
+// do not say which revision they made, and returns the writes that are left.
+//
+// A write may change nothing, so there can be more writes than revisions. Each
+// revision gets the writes that fit it by time, verb, base resourceVersion and
+// field manager. It takes one only if every way to pair them in order agrees.
+func join(revisions, writes []*Change, clock *Clock) []*Change {
+	accepted := slices.DeleteFunc(slices.Clone(writes), func(w *Change) bool { return !w.Accepted() })
+	if len(accepted) == 0 || clock == nil {
+		return writes
+	}
+	// Controllers write the status at the same moment as others write the rest, so each has its own order.
+	var statuses, others []*unsigned
+	for _, r := range unsignedRevisions(revisions, clock) {
+		r.findSuspects(accepted, clock)
+		if len(r.suspects) > 0 && !slices.ContainsFunc(r.suspects, func(i int) bool { return accepted[i].Subresource != "status" }) {
+			statuses = append(statuses, r)
+		} else {
+			others = append(others, r)
+		}
+	}
+	taken := map[*Change]bool{}
+	for _, run := range [][]*unsigned{others, statuses} {
+		for i, author := range certainAuthors(run) {
+			if author >= 0 && !taken[accepted[author]] {
+				taken[accepted[author]] = true
+				run[i].absorb(accepted[author])
+				continue
+			}
+			for _, suspect := range run[i].suspects {
+				accepted[suspect].contested = true
+			}
+		}
+	}
+	writes = slices.DeleteFunc(slices.Clone(writes), func(w *Change) bool { return taken[w] })
+	for _, w := range writes {
+		if w.contested {
+			w.Outcome, w.Object = decode.Unknown, nil
+		}
+	}
+	return writes
+}
+
+// unsignedRevisions returns the revisions that lack an author and are known to be the work of one write.
+func unsignedRevisions(revisions []*Change, clock *Clock) (found []*unsigned) {
+	var previous *Change
+	var floor time.Time
+	for _, c := range revisions {
+		if c.Witness.Form != record.Revision {
+			continue
+		}
+		r := &unsigned{Change: c}
+		if previous != nil && consecutive(previous, c) {
+			r.previous, c.Prior = previous, previous
+		}
+		if previous = c; c.Logged() || r.previous == nil && !c.Creates() && c.Outcome != decode.Deleted {
+			continue
+		}
+		r.earliest, r.latest = clock.Bounds(c.Revision)
+		if booked := c.When(); !booked.IsZero() {
+			floor = later(floor, booked.Add(-skew))
+		}
+		floor = later(floor, r.earliest)
+		r.earliest = floor
+		r.compare()
+		found = append(found, r)
+	}
+	return found
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func (r *unsigned) compare() {
+	if r.previous == nil || r.Object == nil || r.previous.Object == nil {
+		return
+	}
+	for _, pair := range [][2]*tree.Node{{r.Object, r.previous.Object}, {r.previous.Object, r.Object}} {
+		for i, members := 0, pair[0].Members(); i < len(members); i++ {
+			switch m := &members[i]; {
+			case tree.Same(m, pair[1].Get(m.Name)), m.Name == "apiVersion":
+			case m.Name == "status":
+				r.status = true
+			case m.Name == "metadata":
+				r.metadata = !tree.Equal(m.With(nil, "managedFields"), pair[1].Get(m.Name).With(nil, "managedFields"))
+			default:
+				r.other = r.other || !tree.Equal(m, pair[1].Get(m.Name))
+			}
+		}
+	}
+}
+
+func (r *unsigned) findSuspects(writes []*Change, clock *Clock) {
+	booked, latest := r.When(), r.latest
+	if !booked.IsZero() && (latest.IsZero() || booked.Add(time.Second).Before(latest)) {
+		latest = booked.Add(time.Second) // the write had begun when managedFields was stamped
+	}
+	// Unless the log covers the whole window, the one write in it may only be a bystander.
+	pinned := !booked.IsZero() || clock.covers(r.earliest, latest)
+	const longestRequest = time.Minute
+	start := sort.Search(len(writes), func(i int) bool { return !writes[i].Received.Before(r.earliest.Add(-longestRequest)) })
+	for i := start; i < len(writes) && (latest.IsZero() || !writes[i].Received.After(latest)); i++ {
+		if w := writes[i]; !w.Time.Before(r.earliest) && (pinned || w.Base != 0) && r.fits(w) {
+			if r.suspects = append(r.suspects, i); len(r.suspects) > maxSuspects {
+				r.suspects = nil
+				return
+			}
+		}
+	}
+}
+
+func deleting(object *tree.Node) bool { return !object.At("metadata", "deletionTimestamp").Blank() }
+
+// fits reports whether a write is of the kind that could have made the revision.
+func (r *unsigned) fits(w *Change) bool {
+	switch {
+	case r.Creates() || w.Creates():
+		return r.Creates() && w.Creates()
+	case w.UID != "" && r.previous != nil && r.previous.UID != "" && w.UID != r.previous.UID:
+		return false
+	case w.Base != 0 && r.previous != nil && w.Base != r.previous.Revision:
+		return false
+	case r.Outcome == decode.Deleted: // removing the last finalizer deletes too
+		return w.Deletes() || w.Subresource != "status" && r.previous != nil && deleting(r.previous.Object)
+	case r.Object == nil || r.previous.Object == nil: // encrypted
+		return !w.Deletes()
+	case w.Deletes() || deleting(r.Object) != deleting(r.previous.Object):
+		return w.Deletes() && deleting(r.Object) && r.metadata
+	}
+	if booked := r.Booked(); booked.Name != "" && w.FieldManager() != "" && booked.Name != w.FieldManager() {
+		return false
+	}
+	switch w.Subresource {
+	case "":
+		return r.other || !r.status || r.Custom() // a CRD need not have a status subresource
+	case "status":
+		return !r.other
+	case "scale":
+		return r.other && (r.Custom() || !tree.Equal(r.Object.At("spec", "replicas"), r.previous.Object.At("spec", "replicas")))
+	}
+	return true
+}
+
+// certainAuthors pairs revisions with suspects in order, once as early and once
+// as late as can be. Where the two agree, no other pairing exists. Elsewhere it gives -1.
+func certainAuthors(run []*unsigned) []int {
+	authors := make([]int, len(run))
+	floor := -1
+	for i, r := range run {
+		authors[i] = -1
+		if at := slices.IndexFunc(r.suspects, func(s int) bool { return s > floor }); at >= 0 {
+			authors[i], floor = r.suspects[at], r.suspects[at]
+		}
+	}
+	ceiling := math.MaxInt
+	for i, r := range slices.Backward(run) {
+		at := sort.SearchInts(r.suspects, ceiling) - 1
+		if at >= 0 {
+			ceiling = r.suspects[at]
+		}
+		if at < 0 || authors[i] != ceiling {
+			authors[i] = -1
+		}
+	}
+	return authors
+}

@@ -1,0 +1,232 @@
+package timeline
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/scanner/diff"
+)
+
+// A Manifest is what an object's author declares it to be.
+type Manifest struct {
+	Root *tree.Node
+	// Release is the Helm release that holds it; nil for kubectl's annotation, and for a file.
+	Release *Declaration
+	// Previous is the manifest that it replaced, or nil.
+	Previous *Manifest
+	// Delivery is the logged write that applied it, or nil. It is known even where the versions around it are not.
+	Delivery *Change
+}
+
+// APIVersion returns the version in which the manifest is written.
+func (m *Manifest) APIVersion() string { return m.Root.Get("apiVersion").Text() }
+
+// Find returns the declared value at a path. The manifest may be nil.
+func (m *Manifest) Find(path diff.Path) *tree.Node {
+	if m == nil {
+		return nil
+	}
+	return path.Find(m.Root)
+}
+
+// A Declaration is one object's manifest in one Helm release.
+type Declaration struct {
+	*Rollout
+	JSON string
+}
+
+// A Rollout is one revision of a Helm release, and how it went.
+type Rollout struct {
+	*decode.Release
+	// Helm stores a release before it writes the objects, and again after. End is zero if unknown.
+	Start, End Moment
+	Succeeded  bool
+	User       string
+	Witness    decode.Witness
+	Revision   int64 // of the witness
+}
+
+// declaring follows the manifests along one timeline.
+type declaring struct {
+	*Timeline
+	context  *Context
+	releases []Declaration // not yet begun
+	pending  *Declaration  // begun, but not yet seen to write the object
+	state    *Change
+	writes   []*Change // accepted since state, with no known result
+}
+
+// declare attaches manifests to the changes, and adds one for each Helm release that wrote nothing.
+func (t *Timeline) declare(context *Context) {
+	d := declaring{Timeline: t, context: context, releases: context.Releases}
+	changes := t.Changes
+	if len(d.releases) > 0 {
+		t.Changes = nil
+	}
+	for _, c := range changes {
+		d.advance(c)
+		d.attach(c)
+		if len(context.Releases) > 0 {
+			t.Changes = append(t.Changes, c)
+		}
+	}
+	if !t.Deleted {
+		d.advance(nil)
+	}
+}
+
+// advance passes the releases that began or ended before a change, or all if it is nil.
+func (d *declaring) advance(c *Change) {
+	for len(d.releases) > 0 && (c == nil || !d.releases[0].Start.After(c.Moment())) {
+		d.settle()
+		d.pending, d.releases = &d.releases[0], d.releases[1:]
+	}
+	if d.pending != nil && (c == nil || c.Moment().After(d.pending.End)) {
+		d.settle()
+	}
+}
+
+// settle puts in force a release that was not seen to write the object.
+func (d *declaring) settle() {
+	if d.pending == nil {
+		return
+	}
+	succeeded := d.pending.Succeeded
+	if d.adopt(); !succeeded {
+		// A failed release may or may not have reached the object.
+		if d.state == nil || len(d.writes) > 0 {
+			d.Manifest = nil
+		} else {
+			d.Manifest = d.Manifest.Previous
+		}
+		return
+	}
+	if d.state != nil && len(d.writes) == 0 && d.Manifest.Release.reached(d.state) {
+		implied := &Change{Type: d.state.Type, Prior: d.state, Manifest: d.Manifest, Implied: true, context: d.context}
+		implied.Ref, implied.Kind, implied.UID, implied.Outcome = d.Ref, d.Kind, d.UID, decode.Unchanged
+		implied.Object, implied.Replayed, implied.Revision, implied.Witness = d.state.Object, d.state.Replayed, d.state.Revision, d.state.Witness
+		d.Changes = append(d.Changes, implied)
+	}
+}
+
+// reached reports whether the evidence would show a write that the release made after a state.
+func (r *Declaration) reached(state *Change) bool {
+	return state.Logged() && r.User != "" || state.until >= r.Start.Revision && r.Start.Revision != 0
+}
+
+func (d *declaring) adopt() {
+	manifest := &Manifest{Root: d.context.Reader.Later(d.pending.JSON), Release: d.pending, Previous: d.Manifest}
+	manifest.Delivery = only(d.writes, func(w *Change) bool { return w.Received.After(d.pending.Start.Time) && w.byHelm(d.pending) })
+	d.Manifest, d.pending = manifest, nil
+}
+
+func (d *declaring) attach(c *Change) {
+	switch wrote := c.Outcome == decode.Stored || c.Outcome == decode.Unchanged; {
+	case !wrote:
+	case c.Unapplied():
+		d.Manifest = &Manifest{Root: c.Object}
+	case d.pending != nil && c.Object != nil && c.Gap && c.Request == nil:
+		d.writes = append(d.writes, c)
+		d.settle()
+	case d.pending != nil && (c.Object != nil || c.Request != nil) && c.byHelm(d.pending):
+		d.adopt()
+		c.Applies = true
+	case c.Subresource == "" || d.state == nil || c.Gap:
+		d.attachAnnotation(c)
+	}
+	if c.Manifest = d.Manifest; c.Applies && c.Logged() && d.Manifest.Delivery == nil {
+		d.Manifest.Delivery = c
+	}
+	switch {
+	case c.Object != nil && c.Outcome != decode.Unchanged || d.state == nil && c.Object != nil:
+		d.state, d.writes = c, nil
+	case c.Object == nil && c.Accepted() && c.Subresource == "" && c.Outcome != decode.Unchanged:
+		d.writes = append(d.writes, c)
+	}
+}
+
+// attachAnnotation follows kubectl's last-applied annotation.
+func (d *declaring) attachAnnotation(c *Change) {
+	annotation := decode.LastApplied(c.Object)
+	sent := c.Verb == "patch" && decode.LastApplied(c.Request).Kind() == tree.String
+	if c.Object == nil && !sent {
+		return
+	}
+	if c.Object == nil {
+		annotation = decode.LastApplied(c.Request)
+	}
+	helm := d.Manifest != nil && d.Manifest.Release != nil
+	if annotation == nil {
+		if !helm {
+			d.Manifest = nil
+		}
+		return
+	}
+	changed := d.state == nil || !tree.Equal(annotation, decode.LastApplied(d.state.Object))
+	if changed && !(helm && c.Gap && !sent) {
+		root := decode.Manifest(annotation, d.Kind, d.Name, d.context.Reader)
+		if root == nil {
+			return
+		}
+		d.Manifest, helm = &Manifest{Root: root, Previous: d.Manifest}, false
+		if c.Gap && !sent {
+			d.Manifest.Delivery = kubectlDelivery(c.Object, d.writes)
+		}
+	}
+	if d.Manifest != nil && !helm && c.Subresource == "" {
+		c.Applies = sent || changed && !c.Gap || c.reapplies()
+	}
+}
+
+// reapplies reports whether the write is kubectl applying a manifest that has not changed.
+func (c *Change) reapplies() bool {
+	if c.Logged() {
+		return c.FieldManager() == kubectlApply
+	}
+	return c.Before() != nil && c.changesSpec() && c.Manager() == kubectlApply
+}
+
+func (c *Change) changesSpec() bool {
+	return !tree.Equal(c.Before().With(nil, "metadata").With(nil, "status"), c.Object.With(nil, "metadata").With(nil, "status"))
+}
+
+// byHelm reports whether a write during a rollout is the rollout's own.
+func (c *Change) byHelm(r *Declaration) bool {
+	if c.Subresource != "" || c.Deletes() {
+		return false
+	}
+	named := strings.Contains(strings.ToLower(c.Manager()+c.UserAgent), "helm")
+	if c.Logged() {
+		return named || c.User == r.User && !strings.HasPrefix(c.UserAgent, "kubectl")
+	}
+	// managedFields names no writer for a patch that only removes.
+	return named || c.Creates() || c.Manager() == "" && c.changesSpec()
+}
+
+// kubectlDelivery returns the one write that managedFields dates as the last to set the annotation.
+func kubectlDelivery(object *tree.Node, writes []*Change) *Change {
+	if len(writes) == 0 {
+		return nil
+	}
+	path := diff.Fields("metadata", "annotations", decode.LastAppliedKey)
+	for _, m := range decode.Managers(object) {
+		if path.OwnedBy(m.Fields) == diff.Whole {
+			return only(writes, func(w *Change) bool {
+				return w.Verb == "patch" && w.FieldManager() == m.Name && !w.Time.Before(m.Time) && w.Received.Before(m.Time.Add(time.Second))
+			})
+		}
+	}
+	return nil
+}
+
+// only returns the one logged write that fits, or nil.
+func only(writes []*Change, fits func(*Change) bool) *Change {
+	fitting := slices.DeleteFunc(slices.Clone(writes), func(w *Change) bool { return !w.Logged() || !fits(w) })
+	if len(fitting) != 1 {
+		return nil
+	}
+	return fitting[0]
+}

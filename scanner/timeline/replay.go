@@ -1,0 +1,124 @@
+package timeline
+
+import (
+	"time"
+
+	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/schema"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/scanner/diff"
+)
+
+// replay works out the result of an accepted write whose response was not logged.
+// It lacks what only the server adds: defaults, and the work of admission.
+func (c *Change) replay() {
+	var prior *tree.Node
+	if c.Prior != nil {
+		prior = c.Prior.Object
+	}
+	switch {
+	case c.Outcome == decode.Deleted && c.Response == nil && len(prior.At("metadata", "finalizers").Entries()) > 0:
+		c.Outcome, c.Object = decode.Stored, prior.With(tree.NewString(c.Time.Format(time.RFC3339)), "metadata", "deletionTimestamp")
+	case c.Outcome != decode.Stored || c.Request == nil || c.Seen():
+		return
+	case c.Code == 201 && c.Verb == "patch":
+		c.Object = c.stored(c.Request, nil)
+	case prior == nil:
+	case c.Subresource == "binding":
+		c.Object = prior.With(c.Request.At("target", "name"), "spec", "nodeName")
+	case c.Subresource == "scale":
+		if replicas := c.Request.At("spec", "replicas"); !c.Custom() && c.PatchType() != JSONPatch {
+			if replicas == nil {
+				replicas = tree.NewInt(0)
+			}
+			c.Object = prior.With(replicas, "spec", "replicas")
+		}
+	case c.Verb == "patch":
+		c.Object = c.replayPatch(prior)
+	case c.Verb == "update" && c.Subresource == "":
+		c.Object = c.Request.With(prior.Get("status"), "status")
+		for _, name := range []string{"uid", "creationTimestamp", "deletionTimestamp"} {
+			c.Object = c.Object.With(prior.At("metadata", name), "metadata", name)
+		}
+	case c.Subresource == "status" && c.Object == nil:
+		c.Object = prior.With(c.Request.Get("status"), "status")
+	}
+	if c.Object == nil {
+		return
+	}
+	c.Replayed, c.Type = true, c.TypeOf(c.apiVersion())
+	if c.Subresource == "" && decode.Released(c.Object) {
+		c.Outcome, c.Object, c.Replayed = decode.Deleted, nil, false
+	}
+}
+
+func (c *Change) replayPatch(prior *tree.Node) *tree.Node {
+	if c.Comparable(c.Prior.apiVersion()) == schema.Unknown() && c.Via() != c.Prior.apiVersion() {
+		return nil // only the server can convert the object to the patch's version
+	}
+	var result *tree.Node
+	switch how := c.PatchType(); how {
+	case ServerSideApply:
+		result = c.serverApply(prior)
+	case MergeOrStrategic:
+		// kubectl patch and the client libraries default to strategic.
+		result = c.patched(prior, StrategicPatch)
+		merged := c.patched(prior, MergePatch)
+		if c.Ambiguous = result != nil && c.Subresource == "" && !tree.Equal(result, merged); result == nil {
+			result = merged
+		}
+	default:
+		result = c.patched(prior, how)
+	}
+	if result == nil {
+		return nil
+	}
+	if c.Subresource == "status" {
+		result = prior.With(result.Get("status"), "status").With(result.Get("metadata"), "metadata")
+	}
+	return c.stored(result, prior)
+}
+
+// stored returns an object without what the server would not keep.
+func (c *Change) stored(object, prior *tree.Node) *tree.Node {
+	return prune(object, prior, c.Type, c.Strict())
+}
+
+// prune drops unknown fields, and the nulls and empty lists that are not stored.
+// A field is known after all if a strict server took it, or had stored it before.
+func prune(node, prior *tree.Node, t *schema.Type, strict bool) *tree.Node {
+	if t.Shape != schema.Struct && t.Shape != schema.Map && t.Shape != schema.List || tree.Same(node, prior) {
+		return node
+	}
+	switch node.Kind() {
+	case tree.Array:
+		entries := node.Entries()
+		kept, old := make([]tree.Node, len(entries)), prior.Entries()
+		for i := range entries {
+			var earlier *tree.Node
+			if i < len(old) {
+				earlier = &old[i]
+			}
+			kept[i] = *prune(&entries[i], earlier, t.Entry(), strict)
+		}
+		return tree.NewArray(kept...)
+	case tree.Object:
+		var kept []tree.Node
+		old := prior.Index()
+		for i, members := 0, node.Members(); i < len(members); i++ {
+			m := &members[i]
+			switch member, field := t.Member(m.Name), t.Field(m.Name); {
+			case member == nil:
+				if (strict || old.Get(m.Name) != nil || schema.Retired(t, m.Name)) && !diff.IsDirective(t, m.Name) {
+					kept = append(kept, *m)
+				}
+			case m.Kind() == tree.Null && !member.Nullable && member.Shape != schema.Free && old.Get(m.Name).Kind() != tree.Null:
+			case field != nil && field.OmitEmpty && !field.Pointer && len(m.Members()) == 0 && diff.Empty(m, member, false):
+			default:
+				kept = append(kept, prune(m, old.Get(m.Name), member, strict).Named(m.Name))
+			}
+		}
+		return tree.NewObject(kept...)
+	}
+	return node
+}
