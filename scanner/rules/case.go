@@ -72,7 +72,7 @@ func ownership(object *tree.Node, path diff.Path) (most diff.Ownership) {
 
 // byController reports whether Kubernetes itself made a write.
 func byController(c *timeline.Change) bool {
-	return strings.HasPrefix(c.UserAgent, "kube-controller-manager") || strings.HasPrefix(c.User, "system:node:") ||
+	return strings.HasPrefix(c.UserAgent, "kube-controller-manager") || c.User == "system:apiserver" || strings.HasPrefix(c.User, "system:node:") ||
 		strings.HasPrefix(c.User, "system:kube-") || strings.HasPrefix(c.User, "system:serviceaccount:kube-system:")
 }
 

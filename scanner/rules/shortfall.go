@@ -78,6 +78,8 @@ func requestMisses(c *timeline.Change) []diff.Miss {
 			return false
 		case !c.Seen() && (c.Ambiguous || m.Kind == diff.AbsentField || m.Kind == diff.AbsentEntries):
 			return true
+		case byController(c): // Kubernetes sets gated fields whether or not their gates are on
+			return true
 		case !whole || len(c.Mutations()) > 0:
 			return false
 		}
