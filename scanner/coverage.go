@@ -17,7 +17,7 @@ import (
 
 // blindSpots are those that show only when objects are walked.
 type blindSpots struct {
-	malformed, partial, ambiguous, releases index.Occurrences
+	malformed, partial, ambiguous, releases, failed index.Occurrences
 }
 
 // noteFaults counts what the loader's trees have shown since it was reset for an object.
@@ -30,6 +30,17 @@ func (l *loader) noteFaults(object index.Object) {
 	}
 }
 
+// survive, when deferred, makes a bug that one object sets off cost that object alone. The scan is then incomplete.
+func (l *loader) survive(object index.Object) {
+	cause := recover()
+	if _, fault := cause.(interface{ Addr() uintptr }); fault {
+		panic(cause) // the evidence was cut short, which storage.Guard reports
+	}
+	if cause != nil {
+		l.blind.failed.Add(object[0].Location)
+	}
+}
+
 func (s *Scanner) collect(loaders []*loader) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -38,6 +49,7 @@ func (s *Scanner) collect(loaders []*loader) {
 		s.blind.partial.Merge(l.blind.partial)
 		s.blind.ambiguous.Merge(l.blind.ambiguous)
 		s.blind.releases.Merge(l.blind.releases)
+		s.blind.failed.Merge(l.blind.failed)
 	}
 }
 
@@ -151,6 +163,7 @@ func (s *Scanner) limitNotes(c *census) []report.Note {
 	defer s.mutex.Unlock()
 	return slices.Concat(
 		s.note("undecodable", s.blind.malformed, true, "Objects with a malformed part, which was read as empty: %d."),
+		s.note("internal-error", s.blind.failed, true, "Objects that could not be judged because of a bug in lacuna; please report it: %d."),
 		s.note("helm-release", s.blind.releases, false, "Helm releases whose manifests could not all be read: %d."),
 		s.note("no-schema", noSchema, false, "Stored values of kinds with no known schema, of which only the metadata was read ({}): %d.", unknown...),
 		s.note("unknown-fields", s.blind.partial, false, "Objects with fields of an older or newer Kubernetes, which were passed over: %d."),

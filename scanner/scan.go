@@ -26,6 +26,7 @@ func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal)
 	passed := make([][]suspect, len(loaders))
 	err = s.index.Each(ctx, s.progress("screening", readShare, screenShare), func(worker int, object index.Object) error {
 		if l := loaders[worker]; s.judgeable(object) {
+			defer l.survive(object)
 			if signs := l.screen(object); signs != 0 {
 				passed[worker] = append(passed[worker], suspect{object, signs})
 			} else {
@@ -44,6 +45,7 @@ func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal)
 			progress(float64(i) / float64(len(suspects)))
 		}
 		l := loaders[worker]
+		defer l.survive(suspects[i].object)
 		l.reset()
 		for _, c := range l.judge(suspects[i]) {
 			for j := range c.hits {

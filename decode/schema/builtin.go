@@ -56,6 +56,7 @@ var builtin = sync.OnceValue(func() *table {
 
 func (t *table) addType(name, body string) {
 	s := &Type{Name: name, Shape: Struct, Fields: make([]*Field, 0, strings.Count(body, "\n")+1)}
+	t.types[name] = s // it may contain itself
 	for line := range strings.SplitSeq(body, "\n") {
 		if line == "" {
 			continue
@@ -65,7 +66,7 @@ func (t *table) addType(name, body string) {
 			s.numbered = append(s.numbered, make([]*Field, max(0, f.Number+1-len(s.numbered)))...)
 			s.numbered[f.Number] = f
 		}
-		if !f.OmitEmpty && (f.Pointer || f.Type.Shape == List || f.Type.Shape == Map) {
+		if !f.OmitEmpty && (f.Pointer || f.Type.Shape == List || f.Type.Shape == Map || f.Type.Shape == Bytes) {
 			s.NullWhenUnset = append(s.NullWhenUnset, f.Name)
 		}
 		if f.Name == "" {
@@ -74,7 +75,7 @@ func (t *table) addType(name, body string) {
 			s.Fields = append(s.Fields, f)
 		}
 	}
-	t.types[name] = s.derive()
+	s.derive()
 }
 
 // field reads a line such as "7 env []core.v1.EnvVar omitempty merge=name".
