@@ -107,6 +107,9 @@ const deepestIndent = 80
 // value lays out the next value. Its first line starts with lead, which is
 // empty, ends in a list's dash or ends in a key; its others start with indent.
 func (o *outline) value(lead, indent string) {
+	if o.shortList(lead) {
+		return
+	}
 	token := o.next()
 	kind := token.Kind()
 	if kind != '{' && kind != '[' {
@@ -135,6 +138,25 @@ func (o *outline) value(lead, indent string) {
 		lead = indent
 	}
 	o.next()
+}
+
+// shortList lays out the next value on one line if it is a short list of
+// scalars, whose dashes would be hard to tell from those of the diff.
+func (o *outline) shortList(lead string) bool {
+	const longest = 72
+	if o.dec.PeekKind() != '[' {
+		return false
+	}
+	ahead := o.dec.UnreadBuffer()
+	ahead, _, closed := bytes.Cut(ahead[:min(len(ahead), longest)], []byte("]"))
+	if !closed || bytes.Contains(ahead, []byte("{")) {
+		return false
+	}
+	list, err := o.dec.ReadValue()
+	if o.err = cmp.Or(o.err, err); err == nil {
+		o.lines = append(o.lines, lead+string(list))
+	}
+	return true
 }
 
 func (o *outline) scalar(lead, indent string, token jsontext.Token) {

@@ -9,10 +9,10 @@ import (
 
 type changeRow struct {
 	writeColumns
-	Cluster     string `parquet:"cluster,optional,dict"`
-	Verb        string `parquet:"verb,optional,dict"`
-	Subresource string `parquet:"subresource,optional,dict"`
-	Manager     string `parquet:"manager,optional,dict"`
+	Cluster     *string `parquet:"cluster,dict"`
+	Verb        *string `parquet:"verb,dict"`
+	Subresource *string `parquet:"subresource,dict"`
+	Manager     *string `parquet:"manager,dict"`
 	objectColumns
 	Outcome      string      `parquet:"outcome,dict"`
 	Gap          bool        `parquet:"gap"`
@@ -30,7 +30,7 @@ type changeRow struct {
 // Changes streams changes.parquet, holding one row group in memory. It must end
 // with Commit or Abort.
 type Changes struct {
-	cluster string
+	cluster *string
 
 	mu    sync.Mutex
 	table *table[changeRow]
@@ -43,7 +43,7 @@ func NewChanges(o Options) (*Changes, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Changes{cluster: text(o.Cluster), table: t}, nil
+	return &Changes{cluster: known(text(o.Cluster)), table: t}, nil
 }
 
 // Write adds a row for each change. It is safe for concurrent use, keeps nothing
@@ -82,10 +82,10 @@ func (c *Changes) Abort() {
 	c.table.discard()
 }
 
-func (row *changeRow) fill(c *report.Change, cluster string) {
+func (row *changeRow) fill(c *report.Change, cluster *string) {
 	*row = changeRow{
 		writeColumns: writeOf(c.Write), Cluster: cluster,
-		Verb: text(c.Verb), Subresource: text(c.Subresource), Manager: text(c.Manager),
+		Verb: known(text(c.Verb)), Subresource: known(text(c.Subresource)), Manager: known(text(c.Manager)),
 		objectColumns: objectOf(c.Object), Outcome: c.Outcome, Gap: c.Gap, Replayed: c.Replayed,
 		Findings: c.Findings, Sources: each(c.Sources, sourceOf),
 	}

@@ -37,7 +37,8 @@ type Options struct {
 }
 
 // Write writes findings.parquet and coverage.parquet. It removes the
-// changes.parquet of an earlier scan, which would not agree with them.
+// changes.parquet of an earlier scan, which would not agree with them, so a scan
+// that has changes of its own commits them first.
 func Write(o Options, r *report.Report) error {
 	findings, err := create[findingRow](o, findingsFile)
 	if err != nil {
@@ -67,6 +68,7 @@ func Write(o Options, r *report.Report) error {
 }
 
 func removeStaleChanges(o Options) error {
+	removeDrafts(o.folder(), changesFile)
 	path := filepath.Join(o.folder(), changesFile)
 	if found, err := readOrigin(path); err == nil && found.cluster == o.origin().cluster && found != o.origin() {
 		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -9,47 +9,48 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 )
 
-// In these rows the zero value of an optional column is written as null.
+// A column that can be null is a pointer. The library's "optional" tag on a plain
+// value is shorter, but v0.32.1 writes some runs of such nulls as zeros.
 
 type findingRow struct {
-	ID       string `parquet:"id"`
-	Rule     string `parquet:"rule,dict"`
-	Cause    string `parquet:"cause,optional,dict"`
-	Severity string `parquet:"severity,dict"`
-	Status   string `parquet:"status,dict"`
-	Cluster  string `parquet:"cluster,optional,dict"`
+	ID       string  `parquet:"id"`
+	Rule     string  `parquet:"rule,dict"`
+	Cause    *string `parquet:"cause,dict"`
+	Severity string  `parquet:"severity,dict"`
+	Status   string  `parquet:"status,dict"`
+	Cluster  *string `parquet:"cluster,dict"`
 	objectColumns
 	Path    string   `parquet:"path"`
 	Keys    []string `parquet:"keys,list"`
 	Message string   `parquet:"message"`
 	writeColumns
-	IntroducedBy   string        `parquet:"introduced_by,optional"`
-	Via            string        `parquet:"via,optional"`
-	HealedTime     int64         `parquet:"healed_time,optional,timestamp(microsecond)"`
-	HealedRevision int64         `parquet:"healed_revision,optional"`
+	IntroducedBy   *string       `parquet:"introduced_by"`
+	Via            *string       `parquet:"via"`
+	HealedTime     *time.Time    `parquet:"healed_time,timestamp(microsecond)"`
+	HealedRevision *int64        `parquet:"healed_revision"`
 	Affected       []affectedRow `parquet:"affected,list"`
 	Sources        []sourceRow   `parquet:"sources,list"`
 	Values         []string      `parquet:"values,optional,list"`
-	Triage         string        `parquet:"triage,optional"`
-	TriageNote     string        `parquet:"triage_note,optional"`
-	ScanTime       int64         `parquet:"scan_time,optional,timestamp(microsecond)"`
+	Triage         *string       `parquet:"triage"`
+	TriageNote     *string       `parquet:"triage_note"`
+	ScanTime       *time.Time    `parquet:"scan_time,timestamp(microsecond)"`
 }
 
 type objectColumns struct {
-	Group     string `parquet:"group,dict"`
-	Kind      string `parquet:"kind,dict"`
-	Namespace string `parquet:"namespace,dict"`
-	Name      string `parquet:"name"`
-	UID       string `parquet:"uid,optional"`
+	Group     string  `parquet:"group,dict"`
+	Kind      string  `parquet:"kind,dict"`
+	Namespace string  `parquet:"namespace,dict"`
+	Name      string  `parquet:"name"`
+	UID       *string `parquet:"uid"`
 }
 
 type writeColumns struct {
-	Time        int64  `parquet:"time,optional,timestamp(microsecond)"`
-	Revision    int64  `parquet:"revision,optional"`
-	User        string `parquet:"user,optional,dict"`
-	UserAgent   string `parquet:"user_agent,optional,dict"`
-	AuditID     string `parquet:"audit_id,optional"`
-	Attribution string `parquet:"attribution,optional,dict"`
+	Time        *time.Time `parquet:"time,timestamp(microsecond)"`
+	Revision    *int64     `parquet:"revision"`
+	User        *string    `parquet:"user,dict"`
+	UserAgent   *string    `parquet:"user_agent,dict"`
+	AuditID     *string    `parquet:"audit_id"`
+	Attribution *string    `parquet:"attribution,dict"`
 }
 
 type affectedRow struct {
@@ -61,36 +62,38 @@ type affectedRow struct {
 }
 
 type sourceRow struct {
-	Role      string `parquet:"role,optional,dict"`
-	File      string `parquet:"file,dict"`
-	Line      int64  `parquet:"line,optional"`
-	Revision  int64  `parquet:"revision,optional"`
-	Recovered bool   `parquet:"recovered"`
+	Role      *string `parquet:"role,dict"`
+	File      string  `parquet:"file,dict"`
+	Line      *int64  `parquet:"line"`
+	Revision  *int64  `parquet:"revision"`
+	Recovered bool    `parquet:"recovered"`
 }
 
 func findingRows(o Options, findings []finding.Finding) []findingRow {
 	return each(findings, func(f finding.Finding) findingRow {
 		return findingRow{
-			ID: f.ID, Rule: f.Rule, Cause: f.Cause, Severity: string(f.Severity), Status: string(f.Status),
-			Cluster:       text(o.Cluster),
+			ID: f.ID, Rule: f.Rule, Cause: known(f.Cause), Severity: string(f.Severity), Status: string(f.Status),
+			Cluster:       known(text(o.Cluster)),
 			objectColumns: objectOf(f.Object),
 			Path:          text(f.Path), Keys: each(f.Keys, text), Message: text(f.Message),
 			writeColumns: writeOf(f.Write),
-			IntroducedBy: text(f.IntroducedBy), Via: text(f.Via),
-			HealedTime: micros(f.HealedTime), HealedRevision: f.HealedRevision,
+			IntroducedBy: known(text(f.IntroducedBy)), Via: known(text(f.Via)),
+			HealedTime: knownTime(f.HealedTime), HealedRevision: known(f.HealedRevision),
 			Affected: each(f.Affected, affectedOf), Sources: each(f.Sources, sourceOf), Values: each(f.Values, text),
-			Triage: text(f.Triage), TriageNote: text(f.TriageNote),
-			ScanTime: micros(o.ScanTime),
+			Triage: known(text(f.Triage)), TriageNote: known(text(f.TriageNote)),
+			ScanTime: knownTime(o.ScanTime),
 		}
 	})
 }
 
 func objectOf(o finding.Object) objectColumns {
-	return objectColumns{text(o.Group), text(o.Kind), text(o.Namespace), text(o.Name), text(o.UID)}
+	return objectColumns{text(o.Group), text(o.Kind), text(o.Namespace), text(o.Name), known(text(o.UID))}
 }
 
 func writeOf(w finding.Write) writeColumns {
-	return writeColumns{micros(w.Time), w.Revision, text(w.User), text(w.UserAgent), text(w.AuditID), string(w.Attribution)}
+	return writeColumns{
+		knownTime(w.Time), known(w.Revision), known(text(w.User)), known(text(w.UserAgent)), known(text(w.AuditID)), known(string(w.Attribution)),
+	}
 }
 
 func affectedOf(a finding.Affected) affectedRow {
@@ -98,36 +101,36 @@ func affectedOf(a finding.Affected) affectedRow {
 }
 
 func sourceOf(s finding.Source) sourceRow {
-	return sourceRow{s.Role, text(s.File), s.Line, s.Revision, s.Recovered}
+	return sourceRow{known(s.Role), text(s.File), known(s.Line), known(s.Revision), s.Recovered}
 }
 
 // A coverageRow is the scan as a whole, one input or one note. The row for the
 // scan is what puts a cluster with no findings on a dashboard.
 type coverageRow struct {
-	Cluster    string `parquet:"cluster,optional,dict"`
-	ScanTime   int64  `parquet:"scan_time,optional,timestamp(microsecond)"`
-	Part       string `parquet:"part,dict"`
-	Incomplete *bool  `parquet:"incomplete"`
-	Objects    *int64 `parquet:"objects"`
-	Judged     *int64 `parquet:"judged"`
+	Cluster    *string    `parquet:"cluster,dict"`
+	ScanTime   *time.Time `parquet:"scan_time,timestamp(microsecond)"`
+	Part       string     `parquet:"part,dict"`
+	Incomplete *bool      `parquet:"incomplete"`
+	Objects    *int64     `parquet:"objects"`
+	Judged     *int64     `parquet:"judged"`
 
-	File                  string `parquet:"file,optional"`
-	Format                string `parquet:"format,optional,dict"`
-	Bytes                 *int64 `parquet:"bytes"`
-	Records               *int64 `parquet:"records"`
-	Checksum              string `parquet:"checksum,optional,dict"`
-	Revision              int64  `parquet:"revision,optional"`
-	Compacted             int64  `parquet:"compacted,optional"`
-	From                  int64  `parquet:"from,optional,timestamp(microsecond)"`
-	To                    int64  `parquet:"to,optional,timestamp(microsecond)"`
-	MetadataWrites        int64  `parquet:"metadata_writes,optional"`
-	RequestWrites         int64  `parquet:"request_writes,optional"`
-	RequestResponseWrites int64  `parquet:"request_response_writes,optional"`
+	File                  *string    `parquet:"file"`
+	Format                *string    `parquet:"format,dict"`
+	Bytes                 *int64     `parquet:"bytes"`
+	Records               *int64     `parquet:"records"`
+	Checksum              *string    `parquet:"checksum,dict"`
+	Revision              *int64     `parquet:"revision"`
+	Compacted             *int64     `parquet:"compacted"`
+	From                  *time.Time `parquet:"from,timestamp(microsecond)"`
+	To                    *time.Time `parquet:"to,timestamp(microsecond)"`
+	MetadataWrites        *int64     `parquet:"metadata_writes"`
+	RequestWrites         *int64     `parquet:"request_writes"`
+	RequestResponseWrites *int64     `parquet:"request_response_writes"`
 
-	Topic string `parquet:"topic,optional,dict"`
-	Text  string `parquet:"text,optional"`
-	Count *int64 `parquet:"count"`
-	Line  int64  `parquet:"line,optional"`
+	Topic *string `parquet:"topic,dict"`
+	Text  *string `parquet:"text"`
+	Count *int64  `parquet:"count"`
+	Line  *int64  `parquet:"line"`
 }
 
 func coverageRows(o Options, c *report.Coverage) []coverageRow {
@@ -135,19 +138,19 @@ func coverageRows(o Options, c *report.Coverage) []coverageRow {
 		[]coverageRow{{Part: "scan", Incomplete: new(c.Incomplete()), Objects: &c.Objects, Judged: &c.Judged}},
 		each(c.Inputs, func(in report.Input) coverageRow {
 			return coverageRow{
-				Part: "input", File: text(in.File), Format: in.Format, Bytes: &in.Bytes, Records: &in.Records,
-				Checksum: in.Checksum, Revision: in.Revision, Compacted: in.Compacted, From: micros(in.From), To: micros(in.To),
-				MetadataWrites: in.MetadataWrites, RequestWrites: in.RequestWrites, RequestResponseWrites: in.RequestResponseWrites,
+				Part: "input", File: known(text(in.File)), Format: known(in.Format), Bytes: &in.Bytes, Records: &in.Records,
+				Checksum: known(in.Checksum), Revision: known(in.Revision), Compacted: known(in.Compacted), From: knownTime(in.From), To: knownTime(in.To),
+				MetadataWrites: known(in.MetadataWrites), RequestWrites: known(in.RequestWrites), RequestResponseWrites: known(in.RequestResponseWrites),
 			}
 		}),
 		each(c.Notes, func(n report.Note) coverageRow {
 			return coverageRow{
-				Part: "note", Incomplete: &n.Incomplete, Topic: n.Topic, Text: text(n.Text), Count: &n.Count, File: text(n.File), Line: n.Line,
+				Part: "note", Incomplete: &n.Incomplete, Topic: known(n.Topic), Text: known(text(n.Text)), Count: &n.Count, File: known(text(n.File)), Line: known(n.Line),
 			}
 		}),
 	)
 	for i := range rows {
-		rows[i].Cluster, rows[i].ScanTime = text(o.Cluster), micros(o.ScanTime)
+		rows[i].Cluster, rows[i].ScanTime = known(text(o.Cluster)), knownTime(o.ScanTime)
 	}
 	return rows
 }
@@ -161,11 +164,20 @@ func text(s string) string {
 	return string([]rune(s))
 }
 
-func micros(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
+// known returns nil for a zero value, which in a record means unknown.
+func known[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
 	}
-	return t.UnixMicro()
+	return new(value)
+}
+
+func knownTime(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t)
 }
 
 // each converts a list, and returns nil for an empty one.

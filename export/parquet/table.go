@@ -29,6 +29,8 @@ const rowGroupBytes = 16 << 20
 
 const draftSuffix = ".tmp"
 
+func draftPrefix(table string) string { return "." + table + "." }
+
 var codec = &zstd.Codec{Level: zstd.SpeedFastest}
 
 // A table is a Parquet file in the making. Until it is published it is a draft
@@ -54,10 +56,9 @@ func create[Row any](o Options, name string) (*table[Row], error) {
 		return nil, fmt.Errorf("will not replace %s: it is of cluster %q; use --partition or another folder", t.path, found.cluster)
 	}
 
-	prefix := "." + name + "."
-	removeDrafts(folder, prefix)
+	removeDrafts(folder, name)
 	// os.CreateTemp would keep the table from other users whatever the umask says.
-	draft, err := os.OpenFile(filepath.Join(folder, prefix+rand.Text()+draftSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	draft, err := os.OpenFile(filepath.Join(folder, draftPrefix(name)+rand.Text()+draftSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, t.blame(err)
 	}
@@ -72,10 +73,10 @@ func create[Row any](o Options, name string) (*table[Row], error) {
 }
 
 // removeDrafts clears away what a killed run left. A draft that stays does no harm.
-func removeDrafts(folder, prefix string) {
+func removeDrafts(folder, table string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasPrefix(name, prefix) && strings.HasSuffix(name, draftSuffix) {
+		if name := entry.Name(); strings.HasPrefix(name, draftPrefix(table)) && strings.HasSuffix(name, draftSuffix) {
 			_ = os.Remove(filepath.Join(folder, name))
 		}
 	}
