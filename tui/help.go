@@ -104,11 +104,15 @@ func (m *model) hints() []hint {
 		return []hint{back, {"j k", "scroll"}, {"/", "search"}}
 	}
 	hints := []hint{back, {"tab", "next tab"}}
+	otherDiff := hint{"s", "side by side"}
+	if m.sideBySide {
+		otherDiff.effect = "unified"
+	}
 	switch m.tab {
 	case timelineTab:
-		hints = append(hints, hint{"j k", "version"}, hint{"ctrl-d", "scroll"}, hint{"s", "side by side"})
+		hints = append(hints, hint{"j k", "version"}, hint{"ctrl-d", "scroll"}, otherDiff)
 	case diffTab:
-		hints = append(hints, hint{"s", "side by side"})
+		hints = append(hints, otherDiff)
 	case repairTab:
 		hints = append(hints, hint{"c", "copy the repair"})
 	default:

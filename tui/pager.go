@@ -1,9 +1,6 @@
 package tui
 
-import (
-	"regexp"
-	"strings"
-)
+import "regexp"
 
 // A page is text laid out for one width.
 type page struct {
@@ -20,6 +17,9 @@ type pageRow struct {
 	indent int // of a row that continues the one above; else 0
 }
 
+// lead matches what comes before a line's text: indentation, a diff's sign or a step's number.
+var lead = regexp.MustCompile(`^[ +-]*(\d+\. )?`)
+
 // layOut wraps lines to a width, hanging each line's rest under its start.
 func layOut(lines []line, focus, width int) page {
 	p := page{rows: make([]pageRow, 0, len(lines))}
@@ -27,8 +27,7 @@ func layOut(lines []line, focus, width int) page {
 		if i == focus {
 			p.focus = len(p.rows)
 		}
-		text := l.String()
-		hang := clamp(len(text)-len(strings.TrimLeft(text, " +-")), 2, max(width/2, 2))
+		hang := clamp(len(lead.FindString(l.String())), 2, max(width/2, 2))
 		indent := 0
 		for _, part := range l.wrap(width, width-hang) {
 			p.rows, indent = append(p.rows, pageRow{part, indent}), hang

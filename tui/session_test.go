@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -222,4 +223,12 @@ func incident() fakeEngine {
 		r.Coverage.Activity = append(r.Coverage.Activity, report.Span{From: from, To: from.Add(5 * time.Minute), Writes: int64(i * i % 7 * 100)})
 	}
 	return fakeEngine{report: r, value: "db.internal"}
+}
+
+// TestMain fixes the seed of the property tests; -rapid.seed tries another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }

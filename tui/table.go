@@ -18,10 +18,13 @@ var verdictLabels = map[triage.Verdict]string{triage.Acknowledged: "ack", triage
 // columns holds the widths of the list's columns. One of width 0 is left out.
 type columns struct{ severity, status, rule, object, user, when, mark int }
 
+// used returns the width of the columns, with the space before each.
+func (c columns) used() int { return c.lay(nil, nil, nil, nil, nil, nil, nil).width() }
+
 // columns shares out a width, the most useful columns first.
 func (l *list) columns(width int) columns {
 	c := columns{severity: 1, status: len(finding.Refused), mark: len("fixed")}
-	spare := width - c.lay(nil, nil, nil, nil, nil, nil, nil).width() - leastObjectWidth - 1
+	spare := width - c.used() - leastObjectWidth - 1
 	grant := func(column *int, wanted int) {
 		cost := wanted - *column
 		if *column == 0 {
@@ -31,18 +34,20 @@ func (l *list) columns(width int) columns {
 			*column, spare = wanted, spare-cost
 		}
 	}
-	grant(&c.rule, l.ruleWidth)
+	grant(&c.rule, l.ruleWidth+1)
 	if sorts[l.sort].name == "newest first" {
 		grant(&c.when, l.whenWidth)
 	}
 	if l.userWidth > 0 {
-		grant(&c.user, clamp(l.userWidth, len("USER"), 10))
+		grant(&c.user, clamp(l.userWidth, len("USER"), 11))
 	}
 	spare -= 8 // most objects need these more than what follows does
 	grant(&c.when, l.whenWidth)
-	grant(&c.severity, len("x warning"))
-	grant(&c.user, min(l.userWidth, 24))
-	c.object = max(width-c.lay(nil, nil, nil, nil, nil, nil, nil).width()-1, 0)
+	grant(&c.severity, len("x warning "))
+	if l.userWidth > 0 {
+		grant(&c.user, min(l.userWidth+1, 24))
+	}
+	c.object = max(width-c.used()-1, 0)
 	return c
 }
 
@@ -111,15 +116,28 @@ func (l *list) findingRow(i int, c columns) line {
 	if f.Namespace != "" {
 		name = f.Namespace + "/" + name
 	}
+	aside := f.Kind
+	if l.hasLookalike(i) {
+		aside = cmp.Or(strings.Join(f.Keys, " "), f.Path)
+	}
 	return slices.Insert(c.lay(
 		severity,
 		line{status.of(string(f.Status))},
 		line{text.of(f.Rule)},
-		line{text.of(name), muted.of(" " + f.Kind)},
+		line{text.of(name), muted.of(" " + aside)},
 		line{text.of(shortUser(f.User))},
 		line{muted.of(when(f.Write))},
 		line{good.of(verdictLabels[m.verdict])},
 	), 0, pick)
+}
+
+// hasLookalike reports whether a neighbour in the report has the same rule and
+// object, so that only the place tells their rows apart.
+func (l *list) hasLookalike(i int) bool {
+	f := &l.Findings[i]
+	return slices.ContainsFunc(l.Findings[max(i-1, 0):min(i+2, len(l.Findings))], func(other finding.Finding) bool {
+		return other.Rule == f.Rule && other.Object == f.Object && other.ID != f.ID
+	})
 }
 
 // bySeverity returns "● 2 errors  ▲ 1 warning".

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -49,11 +50,7 @@ func tabLabels(open tab, width int) line {
 func (s sheet) tabLines(st *report.Story) (lines []line, focus int) {
 	switch s.tab {
 	case diffTab:
-		if st.Trigger == nil {
-			lines = remark("The evidence does not hold the versions on either side of this write. What it shows:")
-			return append(append(lines, nil), diffLines(st.Lost, s.sideBySide, s.width)...), 0
-		}
-		return changeLines(st.Trigger, st.Finding.Path, s.sideBySide, s.width), 0
+		return triggerLines(st, s.sideBySide, s.width), 0
 	case requestTab:
 		if st.Request == "" {
 			return remark("The request is not in the evidence. Only an audit log at the level Request or RequestResponse records it."), 0
@@ -183,12 +180,12 @@ func versionRow(c *report.Change, id string) line {
 	if c.Revision != 0 {
 		revision = fmt.Sprint("rev ", c.Revision)
 	}
-	author := shortUser(c.User)
-	if author == "" && c.Manager != "" {
-		author = "(" + c.Manager + ")"
+	author := plain.of(shortUser(c.User))
+	if c.User == "" {
+		author = muted.of("(" + cmp.Or(c.Manager, "author unknown") + ")")
 	}
-	l := line{gap(1), flag, muted.of(fmt.Sprintf("%s%-11s ", at, revision)), plain.of(fmt.Sprintf("%-7s", c.Verb))}
-	l = append(append(l, line{plain.of(author)}.fit(24)...), gap(1))
+	l := line{gap(1), flag, muted.of(fmt.Sprintf("%s%-11s ", at, revision)), plain.of(fmt.Sprintf("%-7s", cmp.Or(c.Verb, "change")))}
+	l = append(append(l, line{author}.fit(24)...), gap(1))
 	for _, op := range []report.Op{report.Removed, report.Added, report.Changed} {
 		n := 0
 		for _, e := range c.Edits {

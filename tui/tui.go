@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -42,11 +41,9 @@ type Options struct {
 // ErrNoTerminal is returned, before anything is read, when there is no screen to draw on.
 var ErrNoTerminal = errors.New(`tui needs a terminal; use "lacuna scan" in scripts and pipes`)
 
-// stopWait is how long Run waits for the engine to notice that the user has quit.
-const stopWait = 2 * time.Second
-
 // Run shows the interface until the user quits. It returns the scan's error, if
-// any, after restoring the terminal.
+// any, after restoring the terminal. It cancels a call of the engine that is
+// still under way, but does not wait for it.
 func Run(ctx context.Context, engine Engine, opts Options) error {
 	if !term.IsTerminal(os.Stdout.Fd()) || os.Getenv("TERM") == "dumb" {
 		return ErrNoTerminal
@@ -56,15 +53,9 @@ func Run(ctx context.Context, engine Engine, opts Options) error {
 		options = append(options, tea.WithColorProfile(colorprofile.ASCII))
 	}
 	work, cancel := context.WithCancel(ctx)
-	turns := serial{engine, semaphore.NewWeighted(1)}
-	m := newModel(work, turns, opts)
+	defer cancel()
+	m := newModel(work, serial{engine, semaphore.NewWeighted(1)}, opts)
 	_, err := tea.NewProgram(m, options...).Run()
-	cancel()
-
-	// The caller is about to close the evidence, so let its last reader leave.
-	patience, stop := context.WithTimeout(context.WithoutCancel(ctx), stopWait)
-	defer stop()
-	_ = turns.turn.Acquire(patience, 1)
 	return cmp.Or(m.scanErr, ctx.Err(), err)
 }
 

@@ -43,7 +43,7 @@ func (m *model) layout() layout {
 			l.table, l.pager = image.Rect(0, top, split, bottom), image.Rect(split+1, top, width, bottom)
 			return l
 		}
-		l.table = image.Rect(0, top, width, top+min((bottom-top)/2, max(len(m.list.Findings)+1, 4)))
+		l.table = image.Rect(0, top, width, top+min((bottom-top)/2, max(len(m.list.rows)+1, 4)))
 		top = l.table.Max.Y + 1
 	case findingScreen:
 		top = tabBarRow + 2

@@ -157,3 +157,21 @@ func TestAffectedTreeSurvivesARingOfOwners(t *testing.T) {
 		t.Errorf("want the object and two Jobs, got %q", lines)
 	}
 }
+
+func TestDiffShowsALossThatWasNeverStored(t *testing.T) {
+	story := report.Story{
+		Finding: finding.Finding{Path: "spec.retries"},
+		Lost:    []report.Edit{{Op: report.Removed, Path: "spec.retries", Before: []byte("3")}},
+	}
+	for want, trigger := range map[string]*report.Change{
+		"does not hold the write": nil,
+		"created the object":      {Verb: "create", Outcome: "stored"},
+		"changed nothing":         {Verb: "create", Outcome: "refused"},
+		"not in the evidence":     {Outcome: "stored", Gap: true},
+	} {
+		story.Trigger = trigger
+		if got := fmt.Sprint(triggerLines(&story, false, 80)); !strings.Contains(got, "- 3") || !strings.Contains(got, want) {
+			t.Errorf("want the loss and %q, got %s", want, got)
+		}
+	}
+}

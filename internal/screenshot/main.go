@@ -17,7 +17,7 @@ import (
 
 var (
 	output = flag.String("o", "docs/tui.svg", "the file to write")
-	keys   = flag.String("keys", "", "keys to press first")
+	keys   = flag.String("keys", "jj", "keys to press first")
 	light  = flag.Bool("light", false, "use a light background")
 	width  = flag.Int("width", 160, "columns")
 	height = flag.Int("height", 40, "rows")

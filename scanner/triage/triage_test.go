@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -189,4 +190,12 @@ func BenchmarkApply(b *testing.B) {
 	for b.Loop() {
 		(&File{index: newIndex(marks)}).Apply(findings)
 	}
+}
+
+// TestMain fixes the seed of the property tests; -rapid.seed tries another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
 }
