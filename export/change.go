@@ -98,11 +98,12 @@ func findingMarks(c *report.Change) string {
 
 var opSigns = map[report.Op]string{report.Added: "+", report.Removed: "-", report.Changed: "~"}
 
-// editedFields names edits by the last step of their paths: "-env[name=DB] ~replicas".
+// editedFields names edits by the last step of their paths, the spec's first:
+// "-env[name=DB] ~replicas".
 func editedFields(edits []report.Edit) string {
 	const most = 12
 	var names []string
-	for _, e := range edits {
+	for _, e := range placeFirst(edits, "spec") {
 		if name := opSigns[e.Op] + lastStep(e.Path); e.Path != "" && !slices.Contains(names, name) {
 			if len(names) == most {
 				return strings.Join(names, " ") + " " + ellipsis
@@ -113,8 +114,14 @@ func editedFields(edits []report.Edit) string {
 	return strings.Join(names, " ")
 }
 
-// lastStep returns the last field of a path, with its selector.
+// lastStep returns the last field of a path, with its selector. The keys of
+// annotations and labels hold dots, so there it stops at the map.
 func lastStep(path string) string {
+	for _, field := range []string{"annotations", "labels"} {
+		if strings.Contains(path, "metadata."+field+".") {
+			return field
+		}
+	}
 	start, depth := 0, 0
 	for i, r := range path {
 		switch {

@@ -60,6 +60,7 @@ type choice struct {
 type entry struct {
 	*finding.Finding
 	Anchor    string
+	Subject   string
 	Cast      []role
 	Lost      []Line
 	DiffTitle string
@@ -88,6 +89,7 @@ func HTML(w io.Writer, r *report.Report, story func(*finding.Finding) (*report.S
 			}
 		}
 		e := newEntry(f, st)
+		e.Subject = subject(r, f)
 		if repeats[f.ID]++; repeats[f.ID] > 1 {
 			e.Anchor += "-" + strconv.Itoa(repeats[f.ID])
 		}

@@ -70,6 +70,11 @@ func when(t time.Time, revision int64) string {
 	return around("at ", join(", ", stamp(t), around("revision ", number(revision), "")), "")
 }
 
+// subject names a finding's object, and its cluster in a report on a fleet.
+func subject(r *report.Report, f *finding.Finding) string {
+	return f.Object.String() + onlyIf(f.Cluster != r.Cluster, around(" in ", f.Cluster, ""))
+}
+
 // ruleAndCause returns "entry-erased (duplicate-delete)".
 func ruleAndCause(f *finding.Finding) string { return f.Rule + around(" (", f.Cause, ")") }
 

@@ -52,13 +52,13 @@ func SARIF(w io.Writer, r *report.Report, toolVersion string) error {
 		run.AutomationDetails = &sarif.RunAutomationDetails{ID: new("lacuna/" + url.PathEscape(r.Cluster) + "/")}
 	}
 	for i := range r.Findings {
-		run.Results[i] = sarifResult(&r.Findings[i])
+		run.Results[i] = sarifResult(r, &r.Findings[i])
 	}
 	// The library's types would write every unset index as 0, which SARIF reads as a reference.
 	return writeJSON(w, json.JoinOptions(indented, json.OmitZeroStructFields(true)), sarif.NewReport().AddRun(run))
 }
 
-func sarifResult(f *finding.Finding) *sarif.Result {
+func sarifResult(r *report.Report, f *finding.Finding) *sarif.Result {
 	object := join("/", f.Kind+around(".", f.Group, ""), f.Namespace, f.Name)
 	primary := &sarif.Location{}
 	var related []*sarif.Location
@@ -81,7 +81,7 @@ func sarifResult(f *finding.Finding) *sarif.Result {
 		RuleID: &f.Rule,
 		Level:  sarifLevels[f.Severity],
 		Message: sarifMessage(join(" ",
-			f.Object.String()+": "+f.Message,
+			subject(r, f)+": "+f.Message,
 			"("+join("; ", string(f.Status), place(f), circumstances(f))+")",
 			around("Values: ", strings.Join(f.Values, " "), ""))),
 		Locations:           []*sarif.Location{primary},

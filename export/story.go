@@ -230,7 +230,7 @@ func writeRole(name string, c *report.Change) role {
 		Name: name,
 		Deed: join(" ", "by", cmp.Or(c.User, "an unknown user"), when(c.Time, c.Revision),
 			around("(", join(", ", c.Verb, cmp.Or(tool, c.Manager), marks(c)), ")")),
-		Proof: join("; ", citeAll(c.Sources), around("audit ID ", c.AuditID, ""),
+		Proof: join("; ", around("audit ID ", c.AuditID, ""), citeAll(c.Sources),
 			onlyIf(c.Attribution == finding.Joined, "matched to the revision, as its body was not logged")),
 	}
 }

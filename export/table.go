@@ -20,7 +20,7 @@ func Table(w io.Writer, r *report.Report, style Style, foldInfo bool) error {
 	}
 	rows := [][]cell{headings("ID", "SEVERITY", "STATUS", "RULE", "OBJECT")}
 	for _, f := range listed {
-		rows = append(rows, append(identity(f), cell{plain, f.Rule}, cell{bold, f.Object.String()}))
+		rows = append(rows, append(identity(f), cell{plain, f.Rule}, cell{bold, subject(r, f)}))
 	}
 	widths := measure(rows)
 
@@ -66,12 +66,12 @@ func Wide(w io.Writer, r *report.Report, style Style) error {
 		s.line("", cell{bold, verdict(r)})
 		return s.flush(w)
 	}
-	rows := [][]cell{headings("ID", "SEVERITY", "STATUS", "RULE", "CAUSE", "KIND", "NAMESPACE", "NAME",
+	rows := [][]cell{headings("ID", "SEVERITY", "STATUS", "RULE", "CAUSE", "CLUSTER", "KIND", "NAMESPACE", "NAME",
 		"TIME", "REVISION", "USER", "INTRODUCED-BY", "PATH", "KEYS", "MESSAGE")}
 	for _, f := range worstFirst(r.Findings) {
 		row := identity(f)
 		for _, text := range []string{
-			f.Rule, f.Cause, f.Kind, f.Namespace, f.Name, stamp(f.Time), number(f.Revision), f.User, f.IntroducedBy,
+			f.Rule, f.Cause, f.Cluster, f.Kind, f.Namespace, f.Name, stamp(f.Time), number(f.Revision), f.User, f.IntroducedBy,
 			f.Path, strings.Join(f.Keys, ","), f.Message + around(" Values: ", strings.Join(f.Values, " "), ""),
 		} {
 			row = append(row, cell{plain, cmp.Or(text, "-")})

@@ -61,6 +61,22 @@ func TestTableWithNothingToList(t *testing.T) {
 	}
 }
 
+func TestFleetReportNamesTheCluster(t *testing.T) {
+	r := ordinary.Report()
+	r.Cluster = ""
+	for _, got := range []string{table(t, r, 0, true), sarifOf(t, r), pageOf(t, r)} {
+		wantAll(t, got, "Deployment shop/checkout in prod-eu")
+	}
+}
+
+func TestHistoryNamesTheSpecFirst(t *testing.T) {
+	changes := []report.Change{{Outcome: "stored", Edits: []report.Edit{
+		{Op: report.Changed, Path: "metadata.annotations.kubectl.kubernetes.io/last-applied-configuration"},
+		{Op: report.Removed, Path: "spec.hostAliases[ip=10.0.0.1]"},
+	}}}
+	wantAll(t, render(t, func(w io.Writer) error { return export.History(w, changes, export.Style{}) }), "-hostAliases[ip=10.0.0.1] ~annotations\n")
+}
+
 func TestCoverageStaysShort(t *testing.T) {
 	var c report.Coverage
 	for i := range 500 {

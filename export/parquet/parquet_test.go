@@ -243,7 +243,6 @@ func TestEveryJSONFieldHasAColumn(t *testing.T) {
 }
 
 func TestUnknownsAreNullInAnyPattern(t *testing.T) {
-	o := options(t)
 	rapid.Check(t, func(rt *rapid.T) {
 		pattern := rapid.SliceOfN(rapid.Bool(), 1, 200).Draw(rt, "known")
 		r := report.Report{Findings: make([]finding.Finding, len(pattern))}
@@ -252,8 +251,13 @@ func TestUnknownsAreNullInAnyPattern(t *testing.T) {
 				r.Findings[i].Write = ordinary.Changes()[0].Write
 			}
 		}
-		must(t, Write(o, &r))
-		for i, row := range read[findingRow](t, o.Dir, findingsFile) {
+		var file bytes.Buffer
+		must(t, parquet.Write(&file, findingRows(Options{}, r.Findings)))
+		rows, err := parquet.Read[findingRow](bytes.NewReader(file.Bytes()), int64(file.Len()))
+		if err != nil || len(rows) != len(pattern) {
+			rt.Fatalf("%d rows, %v", len(rows), err)
+		}
+		for i, row := range rows {
 			if got := []bool{row.User != nil, row.Time != nil, row.Revision != nil}; slices.Contains(got, !pattern[i]) {
 				rt.Fatalf("row %d: user, time and revision are set: %v", i, got)
 			}
