@@ -51,7 +51,7 @@ func TestPageInChromium(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := test.in.Report()
 			want := visit{
-				Title: "lacuna report: " + finding.Printable(r.Cluster), FirstObject: finding.Printable(r.Findings[0].Object.String()),
+				Title: "lacuna report: " + finding.Printable(r.Cluster), FirstObject: finding.Printable(r.Findings[0].String()),
 				Counter: "0 of 4", Scripts: 1, Styled: true, Opened: []string{erased},
 				Shown: map[string][]string{
 					"at first": {erased, dropped, volumes, dns}, "a user in the story": {erased}, "two words": {dns},

@@ -19,7 +19,7 @@ func Change(w io.Writer, c *report.Change, style Style, withEdits bool) error {
 		cell{faint, around("rev ", number(c.Revision), "")},
 		cell{plain, author(c)},
 		cell{plain, action(c)},
-		cell{bold, c.Object.String()},
+		cell{bold, c.String()},
 		cell{yellow, around("[", join(", ", onlyIf(c.Gap, "after a gap"), marks(c)), "]")},
 		cell{red, around("[", findingMarks(c), "]")},
 	)

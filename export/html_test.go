@@ -51,7 +51,8 @@ func TestPageOfAVeryBadDay(t *testing.T) {
 	if entries, repairs := strings.Count(got, "<details"), strings.Count(got, "<h3>Repair"); entries != 520 || repairs != 500 {
 		t.Errorf("%d findings with %d repairs", entries, repairs)
 	}
-	wantAll(t, got[:strings.Index(got, "<details")], "520 findings, among them")
+	chart, _, _ := strings.Cut(got, "<details")
+	wantAll(t, chart, "520 findings, among them")
 	wantAll(t, got[strings.LastIndex(got, "<details"):], `id="3f9a12bc45de-520"`, "left out of the last 20 findings")
 }
 

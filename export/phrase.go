@@ -72,7 +72,7 @@ func when(t time.Time, revision int64) string {
 
 // subject names a finding's object, and its cluster in a report on a fleet.
 func subject(r *report.Report, f *finding.Finding) string {
-	return f.Object.String() + onlyIf(f.Cluster != r.Cluster, around(" in ", f.Cluster, ""))
+	return f.String() + onlyIf(f.Cluster != r.Cluster, around(" in ", f.Cluster, ""))
 }
 
 // ruleAndCause returns "entry-erased (duplicate-delete)".

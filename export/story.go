@@ -29,7 +29,7 @@ func Story(w io.Writer, st *report.Story, style Style) error {
 	f := &st.Finding
 	s := screen{style: style}
 	s.line("", append(identity(f), cell{plain, ruleAndCause(f)})...)
-	s.line("", cell{bold, f.Object.String()})
+	s.line("", cell{bold, f.String()})
 	s.paragraph("", cell{cyan, place(f)})
 	s.paragraph("", cell{plain, f.Message})
 
@@ -81,7 +81,7 @@ func Steps(w io.Writer, f *finding.Finding, steps []report.Step) error {
 			lead = "#" + strings.Repeat(" ", len(lead)-1)
 		}
 	}
-	s.line("# ", cell{plain, f.ID}, cell{plain, ruleAndCause(f)}, cell{plain, f.Object.String()})
+	s.line("# ", cell{plain, f.ID}, cell{plain, ruleAndCause(f)}, cell{plain, f.String()})
 	comment("# ", place(f))
 	for i, step := range steps {
 		s.line("", cell{plain, "#"})

@@ -27,12 +27,12 @@ func TestTableFitsButNeverCutsAName(t *testing.T) {
 		width := rapid.IntRange(60, 160).Draw(t, "width")
 		got := table(t, r, width, false)
 		for _, f := range r.Findings {
-			if !strings.Contains(got, f.ID) || !strings.Contains(got, f.Object.String()) {
+			if !strings.Contains(got, f.ID) || !strings.Contains(got, f.String()) {
 				t.Fatalf("%s %s is not whole in:\n%s", f.ID, f.Object, got)
 			}
 		}
 		for line := range strings.SplitSeq(got, "\n") {
-			name := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return line == "    "+f.Object.String() })
+			name := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return line == "    "+f.String() })
 			if !name && ansi.StringWidth(line) > max(width, 67) { // the headings take 67 columns at most
 				t.Fatalf("wider than %d: %q", width, line)
 			}

@@ -65,10 +65,10 @@ func pageQueries(t *testing.T) (views string, queries map[string]string) {
 
 // writeFleet writes three nights of three clusters to dir/lake.
 func writeFleet(t *testing.T, dir string) {
-	loss := func(id, namespace, user, agent string, minute int) finding.Finding {
+	loss := func(id, user, agent string, minute int) finding.Finding {
 		return finding.Finding{
 			ID: id, Rule: "entry-erased", Cause: "duplicate-delete", Severity: finding.Error, Status: finding.Open,
-			Object: finding.Object{Namespace: namespace}, Write: finding.Write{User: user, UserAgent: agent, Time: sample.At(minute)},
+			Object: finding.Object{Namespace: "shop"}, Write: finding.Write{User: user, UserAgent: agent, Time: sample.At(minute)},
 		}
 	}
 	healed := func(f finding.Finding, hours time.Duration) finding.Finding {
@@ -79,9 +79,9 @@ func writeFleet(t *testing.T, dir string) {
 		return finding.Finding{ID: id, Rule: "duplicate-key", Severity: severity, Status: finding.Open, Object: finding.Object{Namespace: namespace}}
 	}
 	var (
-		mended, again = loss("a", "shop", "bob", "kubectl/v1.34.3", 0), loss("a", "shop", "bob", "kubectl/v1.33.0", 3000)
-		brief         = healed(loss("b", "shop", "ci", "Helm/3.19.0", 1500), 2)
-		refused       = loss("c", "shop", "eve", "curl/8", 10)
+		mended, again = loss("a", "bob", "kubectl/v1.34.3", 0), loss("a", "bob", "kubectl/v1.33.0", 3000)
+		brief         = healed(loss("b", "ci", "Helm/3.19.0", 1500), 2)
+		refused       = loss("c", "eve", "curl/8", 10)
 		twins, dns    = latent("d", "web", finding.Warning), latent("e", "kube-system", finding.Info)
 
 		logged   = report.Coverage{Inputs: []report.Input{{MetadataWrites: 10, RequestWrites: 5}, {RequestResponseWrites: 25}}}

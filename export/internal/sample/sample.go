@@ -42,8 +42,8 @@ func (in Incident) logged(role string, line int64) finding.Source {
 	return finding.Source{Role: role, File: in.text("logs/audit.log"), Line: line}
 }
 
-func (in Incident) stored(role string, revision int64) finding.Source {
-	return finding.Source{Role: role, File: in.text("nightly backup.db"), Revision: revision}
+func (in Incident) state(revision int64) finding.Source {
+	return finding.Source{Role: "state", File: in.text("nightly backup.db"), Revision: revision}
 }
 
 func (in Incident) entry(value string) json.RawMessage {
@@ -76,7 +76,7 @@ func (in Incident) findings() []finding.Finding {
 			{Kind: "Pod", Name: "checkout-6d5f-a", Owner: "ReplicaSet/checkout-6d5f", Stage: finding.Running},
 			{Kind: "Pod", Name: "checkout-6d5f-b", Owner: "ReplicaSet/checkout-6d5f", Stage: finding.Scheduled, Deleted: true},
 		},
-		Sources: []finding.Source{in.logged("write", 40), in.logged("fault", 12), in.stored("state", 412)},
+		Sources: []finding.Source{in.logged("write", 40), in.logged("fault", 12), in.state(412)},
 	}, {
 		ID: "77c0ffee0001", Rule: "field-dropped", Cause: "schema-pruning", Severity: finding.Error, Status: finding.Healed,
 		Object: in.object("example.com", "Widget", "shop", "gauge", "uid-2"), Path: "spec.limits",
@@ -89,12 +89,12 @@ func (in Incident) findings() []finding.Finding {
 		Object: in.object("apps", "StatefulSet", "observability-platform", "prometheus-kube-prometheus-stack-prometheus-shard-1", ""),
 		Path:   "spec.template.spec.volumes", Keys: []string{"name=config", "name=rules"},
 		Message: "Two keys each have two entries, so a patch that removes one copy will erase both.",
-		Sources: []finding.Source{in.stored("state", 88), {Role: "manifest", File: in.text("deploy/prometheus.yaml"), Line: 31}},
+		Sources: []finding.Source{in.state(88), {Role: "manifest", File: in.text("deploy/prometheus.yaml"), Line: 31}},
 	}, {
 		ID: "0123456789ab", Rule: "duplicate-key", Severity: finding.Info, Status: finding.Open,
 		Object: in.object("", "Service", "kube-system", "kube-dns", "uid-4"), Path: "spec.ports", Keys: []string{"port=53"},
 		Message: "Two ports share port=53 and differ in protocol, which is valid, but a patch can mix them.",
-		Sources: []finding.Source{in.stored("state", 7)},
+		Sources: []finding.Source{in.state(7)},
 	}}
 }
 
@@ -141,7 +141,7 @@ func (in Incident) Changes() []report.Change {
 				{Op: report.Added, Path: "spec.template.spec.containers[name=app].ports[containerPort=80]", After: []byte(`{"containerPort":80}`)},
 				{Op: report.Added, Path: "spec.template.spec.containers[name=app].args", After: []byte(`["-v","2"]`)},
 			},
-			Sources: []finding.Source{in.stored("state", 600)},
+			Sources: []finding.Source{in.state(600)},
 		},
 		{Write: in.write(40, 640, "alice", "audit-6"), Verb: "delete", Object: object, Outcome: "deleted"},
 		{Write: in.write(41, 650, "alice", "audit-7"), Verb: "create", Object: successor, Outcome: "stored"},
