@@ -128,6 +128,9 @@ func (c *Change) readResult() {
 		}
 	}
 	if c.Outcome != Stored {
+		if c.Invalid() && c.Subresource == "" && !c.Deletes() { // the object may never have been stored
+			c.Kind = c.Request.Get("kind").Text()
+		}
 		return
 	}
 	c.UID, c.Revision = metadata.Get("uid").Text(), metadata.Get("resourceVersion").Int()

@@ -93,9 +93,11 @@ func (m *matcher) write(w finding.Write, introducedBy string) (passes, unknown b
 	return passes, !passes && (actor || w.User == "") && (inTime || w.Time.IsZero())
 }
 
-// apply filters a report's findings, and says how many were left out for want of evidence.
-func (m *matcher) apply(r *report.Report) {
+// apply filters a report's findings. It says how many it left out, and how many
+// were left out before, so that an empty list does not read as a clean cluster.
+func (m *matcher) apply(r *report.Report, before int) {
 	var undecided int64
+	all := before + len(r.Findings)
 	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
 		passes, unknown := m.write(f.Write, f.IntroducedBy)
 		if unknown && m.finding(&f) {
@@ -103,8 +105,11 @@ func (m *matcher) apply(r *report.Report) {
 		}
 		return !passes || !m.finding(&f)
 	})
+	if hidden := int64(all - len(r.Findings)); hidden > 0 {
+		r.Coverage.Notes = append(r.Coverage.Notes, report.Note{Topic: "filtered", Count: hidden, Text: fmt.Sprintf("Findings that the filters left out: %d.", hidden)})
+	}
 	if undecided > 0 {
 		r.Coverage.Notes = append(r.Coverage.Notes, report.Note{Topic: "filtered-unknown", Count: undecided,
-			Text: fmt.Sprintf("Findings that the filter left out only because their user or time is unknown: %d.", undecided)})
+			Text: fmt.Sprintf("Of those, the ones left out only because their user or time is unknown: %d.", undecided)})
 	}
 }

@@ -64,7 +64,7 @@ func (l *loader) timelines(object index.Object) []*timeline.Timeline {
 }
 
 func (l *loader) context(object index.Object) *timeline.Context {
-	context := &timeline.Context{Reader: &l.decoder.Reader, Inputs: l.inputs}
+	context := &timeline.Context{Reader: &l.decoder.Reader, Inputs: l.inputs, Kind: l.index.Resources[object[0].Resource].Kind}
 	if definitions := l.definitions[object[0].Resource]; definitions != nil {
 		context.Definitions = definitions()
 	}

@@ -3,6 +3,7 @@ package scanner
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/index"
@@ -39,6 +40,7 @@ func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal)
 		return nil, err
 	}
 	suspects, progress := slices.Concat(passed...), s.progress("judging", screenShare, 1)
+	var elsewhere atomic.Int64 // findings on objects that the filter leaves out
 	verdicts := make([][]verdict, len(loaders))
 	err = s.index.Parallel(ctx, len(suspects), func(worker, i int) error {
 		if i%256 == 0 {
@@ -48,10 +50,12 @@ func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal)
 		defer l.survive(suspects[i].object)
 		l.reset()
 		for _, c := range l.judge(suspects[i]) {
+			if !matcher.object(c.Timeline) {
+				elsewhere.Add(int64(len(c.hits)))
+				continue
+			}
 			for j := range c.hits {
-				if matcher.object(c.Timeline) {
-					verdicts[worker] = append(verdicts[worker], l.verdict(c, &c.hits[j], reveal))
-				}
+				verdicts[worker] = append(verdicts[worker], l.verdict(c, &c.hits[j], reveal))
 			}
 		}
 		l.noteFaults(suspects[i].object)
@@ -66,7 +70,7 @@ func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal)
 		return nil, err
 	}
 	r.Coverage.Judged = int64(len(suspects))
-	matcher.apply(r)
+	matcher.apply(r, int(elsewhere.Load()))
 	return r, nil
 }
 

@@ -99,7 +99,7 @@ func (s shortfall) hit(cause string) Hit {
 	if s.direct {
 		h.Write, h.Severity = s.at, proven(s.at)
 	} else {
-		h.Write = s.at.Manifest.Delivery
+		h.Write = s.at.Delivery
 	}
 	return h
 }

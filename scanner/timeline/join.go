@@ -143,7 +143,9 @@ func deleting(object *tree.Node) bool { return !object.At("metadata", "deletionT
 
 // fits reports whether a write is of the kind that could have made the revision.
 func (r *unsigned) fits(w *Change) bool {
-	switch {
+	switch manifest := decode.LastApplied(w.Request); {
+	case manifest.Kind() == tree.String && r.Object != nil && w.Subresource == "" && !w.Applied() && !tree.Equal(manifest, decode.LastApplied(r.Object)):
+		return false
 	case r.Creates() || w.Creates():
 		return r.Creates() && w.Creates()
 	case w.UID != "" && r.previous != nil && r.previous.UID != "" && w.UID != r.previous.UID:

@@ -17,8 +17,6 @@ type Manifest struct {
 	Release *Declaration
 	// Previous is the manifest that it replaced, or nil.
 	Previous *Manifest
-	// Delivery is the logged write that applied it, or nil. It is known even where the versions around it are not.
-	Delivery *Change
 }
 
 // APIVersion returns the version in which the manifest is written.
@@ -57,6 +55,8 @@ type declaring struct {
 	pending  *Declaration  // begun, but not yet seen to write the object
 	state    *Change
 	writes   []*Change // accepted since state, with no known result
+	accepted int64     // logged writes of any sort
+	delivery *Change   // the one of them that applied the manifest
 }
 
 // declare attaches manifests to the changes, and adds one for each Helm release that wrote nothing.
@@ -118,9 +118,8 @@ func (r *Declaration) reached(state *Change) bool {
 }
 
 func (d *declaring) adopt() {
-	manifest := &Manifest{Root: d.context.Reader.Later(d.pending.JSON), Release: d.pending, Previous: d.Manifest}
-	manifest.Delivery = only(d.writes, func(w *Change) bool { return w.Received.After(d.pending.Start.Time) && w.byHelm(d.pending) })
-	d.Manifest, d.pending = manifest, nil
+	d.delivery = only(d.writes, func(w *Change) bool { return w.Received.After(d.pending.Start.Time) && w.byHelm(d.pending) })
+	d.Manifest, d.pending = &Manifest{Root: d.context.Reader.Later(d.pending.JSON), Release: d.pending, Previous: d.Manifest}, nil
 }
 
 func (d *declaring) attach(c *Change) {
@@ -137,14 +136,16 @@ func (d *declaring) attach(c *Change) {
 	case c.Subresource == "" || d.state == nil || c.Gap:
 		d.attachAnnotation(c)
 	}
-	if c.Manifest = d.Manifest; c.Applies && c.Logged() && d.Manifest.Delivery == nil {
-		d.Manifest.Delivery = c
+	if c.Accepted() {
+		d.accepted++
 	}
-	switch {
-	case c.Object != nil && c.Outcome != decode.Unchanged || d.state == nil && c.Object != nil:
-		d.state, d.writes = c, nil
+	switch c.Manifest = d.Manifest; {
+	case c.Object != nil && (c.Outcome != decode.Unchanged || d.state == nil):
+		c.Delivery, d.state, d.writes, d.delivery = d.delivery, c, nil, nil
 	case c.Object == nil && c.Accepted() && c.Subresource == "" && c.Outcome != decode.Unchanged:
-		d.writes = append(d.writes, c)
+		if d.writes = append(d.writes, c); c.Applies {
+			d.delivery = c
+		}
 	}
 }
 
@@ -172,8 +173,8 @@ func (d *declaring) attachAnnotation(c *Change) {
 			return
 		}
 		d.Manifest, helm = &Manifest{Root: root, Previous: d.Manifest}, false
-		if c.Gap && !sent {
-			d.Manifest.Delivery = kubectlDelivery(c.Object, d.writes)
+		if d.delivery == nil {
+			d.delivery = d.kubectlDelivery(c)
 		}
 	}
 	if d.Manifest != nil && !helm && c.Subresource == "" {
@@ -207,16 +208,18 @@ func (c *Change) byHelm(r *Declaration) bool {
 }
 
 // kubectlDelivery returns the one write that managedFields dates as the last to set the annotation.
-func kubectlDelivery(object *tree.Node, writes []*Change) *Change {
-	if len(writes) == 0 {
+func (d *declaring) kubectlDelivery(c *Change) *Change {
+	if len(d.writes) == 0 {
 		return nil
 	}
 	path := diff.Fields("metadata", "annotations", decode.LastAppliedKey)
-	for _, m := range decode.Managers(object) {
+	for _, m := range decode.Managers(c.Object) {
 		if path.OwnedBy(m.Fields) == diff.Whole {
-			return only(writes, func(w *Change) bool {
-				return w.Verb == "patch" && w.FieldManager() == m.Name && !w.Time.Before(m.Time) && w.Received.Before(m.Time.Add(time.Second))
+			dated := slices.DeleteFunc(slices.Clone(d.writes), func(w *Change) bool {
+				return w.FieldManager() != m.Name || w.Time.Before(m.Time) || !w.Received.Before(m.Time.Add(time.Second))
 			})
+			// The creation counts only if the log accounts for every write since, or a lost apply may have followed it.
+			return only(dated, func(w *Change) bool { return !w.Creates() || len(dated) == 1 && d.accepted == c.Version })
 		}
 	}
 	return nil

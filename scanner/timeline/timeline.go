@@ -50,6 +50,8 @@ type Change struct {
 	Manifest *Manifest
 	// Applies says that this write delivered Manifest.
 	Applies bool
+	// Delivery is the logged write in the gap before this change that is known to have applied Manifest, or nil.
+	Delivery *Change
 	// Implied marks a change that stands for a Helm release which wrote nothing to the object.
 	Implied bool
 
@@ -66,6 +68,8 @@ type Change struct {
 type Context struct {
 	Reader *tree.Reader
 	Inputs []record.Input
+	// Kind is that of other objects of the resource, for when this one's records do not say.
+	Kind string
 	// Clock may be nil.
 	Clock *Clock
 	// Definitions is the history of a custom resource's CRD.
@@ -164,10 +168,21 @@ func (c *Change) follows(prior *Change, unseen bool) bool {
 		return false
 	case c.Base != 0 && prior.Revision != 0 && c.Accepted():
 		return false
-	case c.Object == nil || c.Replayed || prior.Replayed:
+	case c.Object == nil:
+		return true
+	case c.Subresource == "status" && !sameBesideStatus(c, prior):
+		return false
+	case c.Replayed || prior.Replayed:
 		return true
 	}
 	return generation(c.Object) <= generation(prior.Object)+1
+}
+
+// sameBesideStatus reports whether a write to the status found the manifest and the spec as they were last seen.
+func sameBesideStatus(c, prior *Change) bool {
+	annotations := func(c *Change) *tree.Node { return c.Object.At("metadata", "annotations") }
+	return (tree.Same(annotations(c), annotations(prior)) || tree.Equal(decode.LastApplied(c.Object), decode.LastApplied(prior.Object))) &&
+		(c.Replayed || prior.Replayed || c.apiVersion() != prior.apiVersion() || tree.Equal(c.Object.Get("spec"), prior.Object.Get("spec")))
 }
 
 func generation(object *tree.Node) int64 { return object.At("metadata", "generation").Int() }

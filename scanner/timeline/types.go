@@ -1,6 +1,8 @@
 package timeline
 
 import (
+	"cmp"
+
 	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 )
@@ -35,7 +37,7 @@ func (x *Context) kindOf(ref decode.Ref) string {
 	if kind := schema.KindOfResource(ref.Resource); kind != nil && !ref.Custom() {
 		return kind.Name
 	}
-	return ref.Resource
+	return cmp.Or(x.Kind, ref.Resource)
 }
 
 // Definitions returns the history of the object's CRD.
