@@ -133,7 +133,7 @@ var samples = map[string]sample{
 	"LocalObjectReference":     {`{name: registry#}`, nil},
 	"MatchCondition":           {`{name: when#, expression: "# >= 0"}`, []string{`expression: "true"`}},
 	"MutatingWebhook":          webhook,
-	"ObjectReference":          {`{name: token#, namespace: default}`, []string{`namespace: other`}},
+	"ObjectReference":          {`{name: token#}`, nil}, // a ServiceAccount keeps only the name
 	"OwnerReference":           {`{apiVersion: none.example/v1, kind: Nothing, name: owner#, uid: uid-#}`, []string{`name: other`}},
 	"PodResourceClaim":         {`{name: gpu#, resourceClaimName: claim#}`, []string{`resourceClaimName: other`}},
 	"PodSchedulingGate":        {`{name: lab.example/gate#}`, nil},
