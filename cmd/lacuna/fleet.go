@@ -78,7 +78,11 @@ func (o *scanOptions) runFleet(ctx context.Context, paths []string) error {
 	}
 	o.parquet.Partition, o.filter.KindsOptional = true, true
 	all := &report.Report{Rules: scanner.Rules(), Coverage: report.Coverage{Inputs: []report.Input{}, Notes: []report.Note{}}}
-	for _, options.Cluster = range slices.DeleteFunc(clusters, func(name string) bool { return !o.shard.has(name) }) {
+	share := slices.DeleteFunc(slices.Clone(clusters), func(name string) bool { return !o.shard.has(name) })
+	if o.shard.count > 0 {
+		fmt.Fprintf(o.err, "Clusters in shard %d/%d: %d of %d.\n", o.shard.index, o.shard.count, len(share), len(clusters))
+	}
+	for _, options.Cluster = range share {
 		r, err := o.scanMember(ctx, options)
 		if err != nil {
 			return err
