@@ -1,6 +1,6 @@
 # Where install puts the programs: PREFIX/bin if PREFIX is set, or else where go install would.
 BINDIR ?= $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env GOPATH)/bin))
-VERSION ?= $(or $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null),v0.0.0-$(shell git describe --always --abbrev=12 --exclude '*' --dirty 2>/dev/null || echo dev))
+VERSION ?= $(or $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null),v0.0.0-g$(shell git describe --always --abbrev=12 --exclude '*' --dirty 2>/dev/null || echo 0))
 # Where the archives will be published, for the krew manifest.
 RELEASE_URL ?= https://github.com/lacuna-k8s/lacuna/releases/download/$(VERSION)
 FUZZTIME ?= 30s
