@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -152,8 +153,6 @@ func (r *reading) newSource(a *argument, name string) *source {
 	return src
 }
 
-var errNotEvidence = errors.New("not an etcd snapshot, an audit log or Kubernetes objects")
-
 // settle decides, now that all is read, which inputs were not evidence, and
 // refuses an argument that gave none.
 func (r *reading) settle(arguments []*argument) error {
@@ -164,6 +163,8 @@ func (r *reading) settle(arguments []*argument) error {
 			src.argument.fruitful = true
 			continue
 		}
+		// Only a text that was meant to be evidence can have lost some.
+		maps.DeleteFunc(src.notes, func(_ string, n *note) bool { return n.origin != nil && !(src.promising && n.Damage) })
 		barren[src.argument] = append(barren[src.argument], src)
 	}
 	for _, a := range arguments {
@@ -172,7 +173,7 @@ func (r *reading) settle(arguments []*argument) error {
 		}
 		for _, src := range barren[a] {
 			if len(src.notes) == 0 {
-				src.note(record.Note{Topic: "unrelated-file", Text: cmp.Or(src.refusal, errNotEvidence).Error()}, nil)
+				src.note(record.Note{Topic: "unrelated-file", Text: cmp.Or(src.refusal, audit.ErrUnrelated).Error()}, nil)
 			}
 		}
 	}
@@ -195,7 +196,7 @@ func refusal(a *argument, sources []*source) error {
 	}
 	for _, src := range sources {
 		if src.name == a.name || errors.Is(src.refusal, audit.ErrLegacy) {
-			return named(src.name, cmp.Or(src.refusal, errNotEvidence))
+			return named(src.name, cmp.Or(src.refusal, audit.ErrUnrelated))
 		}
 	}
 	return fmt.Errorf("%s: holds no etcd snapshot, audit log or Kubernetes objects", a.name)

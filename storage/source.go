@@ -8,12 +8,13 @@ import (
 
 // A source is one input: a file, a member of an archive, or a server.
 type source struct {
-	index    uint32
-	name     string
-	argument *argument
-	database bool
-	mapped   []byte     // nil if its records are in the spool
-	segments []*segment // of a text, in order
+	index     uint32
+	name      string
+	argument  *argument
+	database  bool
+	promising bool       // a text whose head looks like evidence
+	mapped    []byte     // nil if its records are in the spool
+	segments  []*segment // of a text, in order
 
 	mu      sync.Mutex
 	input   record.Input

@@ -18,13 +18,14 @@ func (r *reading) readText(ctx context.Context, src *source, c content) error {
 		src.refusal = err
 		return nil
 	}
+	src.promising = audit.Promising(c.head())
 	if layout == audit.Lines && c.rest != nil {
 		err = r.streamLines(ctx, src, c)
 	} else {
 		err = r.splitText(ctx, src, c, layout)
 	}
 	// A file that merely lies beside the evidence need not keep to its limits.
-	if errors.Is(err, audit.ErrTooLong) && src.name != src.argument.name && !audit.MentionsEvent(c.head()) && layout == audit.Lines {
+	if (errors.Is(err, audit.ErrTooLong) || errors.Is(err, audit.ErrTooDeep)) && src.name != src.argument.name && !src.promising && src.account().Form == 0 {
 		return nil
 	}
 	return err

@@ -32,7 +32,6 @@ type Document struct {
 type Error struct {
 	Line   int // from 1, in the stream
 	Reason string
-	Text   []byte // the document
 	limit  bool
 }
 
@@ -51,7 +50,6 @@ func Documents(text []byte) iter.Seq2[Document, error] {
 			rest = rest[len(source):]
 			document, err := convert(source, line)
 			if err != nil {
-				err.Text = source
 				if !yield(Document{Line: line}, err) {
 					return
 				}

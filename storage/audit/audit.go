@@ -1,78 +1,218 @@
-// Package audit finds audit events in text.
+// Package audit finds audit events in text, however they were exported, and the
+// objects of dumps and manifests.
+//
+// [Detect] tells a text's layout, [Split] cuts it into chunks that can be read
+// on their own, and a [Reader] reads each. There is no parser for each vendor,
+// but one rule: skip a line's prefix, and descend through objects, arrays and
+// strings of JSON to whatever is an event. Only GKE's entries and AKS's tables
+// name their fields differently, and are rewritten.
 package audit
 
 import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"iter"
+	"regexp"
+	"strings"
+	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/lacuna-k8s/lacuna/internal/jsonwalk"
 	"github.com/lacuna-k8s/lacuna/storage/record"
 )
 
 const (
+	// ChunkSize is the usual size of a chunk, and of the head that tells a layout.
 	ChunkSize = 1 << 20
+	// MaxRecord is the size of the longest line, event or object.
 	MaxRecord = 128 << 20
+	// maxEnvelopes is how many objects, arrays and strings may surround a record.
+	maxEnvelopes = 32
 )
 
+// Why a text is not read.
 var (
-	ErrLegacy  = errors.New("legacy")
-	ErrTooLong = errors.New("too long")
+	ErrLegacy    = errors.New("an audit log in the legacy text format, which records no objects; run kube-apiserver with --audit-log-format=json")
+	ErrTooLong   = fmt.Errorf("a line or record is longer than the limit of %d MiB", MaxRecord>>20)
+	ErrTooDeep   = fmt.Errorf("JSON is nested more than %d deep around its records", maxEnvelopes)
+	ErrUnrelated = errors.New("not an etcd snapshot, an audit log or Kubernetes objects")
 )
 
-type Layout int
+// A Layout is how a text divides into records.
+type Layout uint8
 
-const Lines Layout = 1
+// The layouts.
+const (
+	Lines Layout = iota + 1 // each line stands alone
+	JSON                    // values that span lines, or share one
+	CSV
+	YAML
+)
 
-type Chunk struct{ Text []byte }
+// A Chunk is a part of a text that holds whole records.
+type Chunk struct {
+	Text []byte
+
+	layout Layout
+	last   bool    // Lines: the text ends here
+	pieces []piece // JSON
+	table  *table  // CSV
+}
+
+// A Position is a line of a chunk: Lines below the one that holds Offset.
 type Position struct{ Offset, Lines int }
+
+// Found is a record in a chunk.
 type Found struct {
 	Position
+	// Length is that of the text at Offset which is Data, or is a JSON string
+	// that [Unquote] turns into Data. It is 0 if Data was made in another way.
 	Length int
 	Form   record.Form
-	Data   []byte
+	Data   []byte // valid during the call
 }
+
+// A Sink takes what a Reader finds.
 type Sink interface {
 	Record(Found)
 	Note(record.Note, Position)
 }
-type Reader struct{}
 
-func Detect([]byte) (Layout, error)  { return Lines, nil }
-func MentionsEvent(text []byte) bool { return bytes.Contains(text, []byte("auditID")) }
-func Unquote(b []byte) []byte        { out, _ := jsontext.AppendUnquote(nil, b); return out }
-
-func CutLines(text []byte, last bool) (Chunk, error) {
-	if last {
-		return Chunk{text}, nil
-	}
-	return Chunk{text[:bytes.LastIndexByte(text, '\n')+1]}, nil
+// Unquote returns the record that a JSON string holds, in new memory.
+func Unquote(quoted []byte) []byte {
+	return bytes.TrimSpace(jsonwalk.AppendUnquoted(make([]byte, 0, len(quoted)), jsonwalk.View(quoted)))
 }
 
-func Split(_ context.Context, _ Layout, text []byte) iter.Seq2[Chunk, error] {
+// mentionsEvent reports whether text has a name that only events have.
+func mentionsEvent(text string) bool {
+	return strings.Contains(text, "auditID") || strings.Contains(text, "AuditId") || strings.Contains(text, "protoPayload")
+}
+
+// Promising reports whether a text that starts with head was meant to be
+// evidence, so that a failure to read it is a loss. A template was not.
+func Promising(head []byte) bool {
+	text := jsonwalk.View(head[:min(len(head), 16<<10)])
+	return strings.Contains(text, nativePrefix) || patterns().event.MatchString(text) || patterns().apiVersion.MatchString(text) && !strings.Contains(text, "{{")
+}
+
+var patterns = sync.OnceValue(func() (p struct{ event, apiVersion, legacy, yamlStart, yamlKey *regexp.Regexp }) {
+	p.event = regexp.MustCompile(`auditID\\*"+ ?:|AuditId|protoPayload"?:`)
+	p.apiVersion = regexp.MustCompile(`apiVersion"?: *"?[a-z0-9./]*v[1-9]`)
+	p.legacy = regexp.MustCompile(`^\S+ AUDIT: id="`)
+	p.yamlStart = regexp.MustCompile(`^(\s*#.*\n|\s*\n)*(---|%YAML|[ -]*["']?[\w.@/-]+["']?:\s|\{\s*\w+:\s)`)
+	p.yamlKey = regexp.MustCompile(`(?m)^[ {-]*["']?(apiVersion|kind|protoPayload|auditID)["']?:`)
+	return p
+})
+
+// Detect tells a text's layout from its first ChunkSize bytes.
+func Detect(head []byte) (Layout, error) {
+	// A log that was truncated under its writer starts with a hole.
+	text := strings.TrimLeft(jsonwalk.View(head), "\x00 \t\r\n")
+	first, _, _ := strings.Cut(text, "\n")
+	switch {
+	case strings.HasPrefix(text, nativePrefix):
+		if strings.Contains(first, "}"+nativePrefix) {
+			return JSON, nil
+		}
+		return Lines, nil
+	case strings.Contains(text, "\x00") && !strings.Contains(text, nativePrefix):
+		return 0, ErrUnrelated
+	case patterns().legacy.MatchString(first):
+		return 0, ErrLegacy
+	case startsJSON(text):
+		if hasWholeLine(text) {
+			return Lines, nil
+		}
+		return JSON, nil
+	case patterns().yamlStart.MatchString(text) && patterns().yamlKey.MatchString(text):
+		return YAML, nil
+	case findTable(text) != nil:
+		return CSV, nil
+	}
+	return Lines, nil
+}
+
+// startsJSON tells an object, or an array of records, from a prefix in brackets.
+func startsJSON(text string) bool {
+	if text == "" {
+		return false
+	}
+	rest := jsonwalk.New(text[1:])
+	next := rest.Peek()
+	return text[0] == '{' && (next == '"' || next == '}') || text[0] == '[' && strings.IndexByte(`{["]`, next) >= 0
+}
+
+// hasWholeLine reports whether an object, not the last of an array, fills a line.
+func hasWholeLine(text string) bool {
+	for line := range strings.Lines(text) {
+		text = text[len(line):]
+		if rest := jsonwalk.New(text); line[0] == '{' && line[len(line)-1] == '\n' && rest.Peek() != ']' && rest.Peek() != ',' && isOneValue(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func isOneValue(text string) bool {
+	c := jsonwalk.New(text)
+	c.Skip()
+	return c.Done()
+}
+
+// Split cuts a whole text into chunks that follow each other without a gap.
+func Split(ctx context.Context, layout Layout, text []byte) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		for len(text) > 0 {
-			n := len(text)
-			if i := bytes.IndexByte(text[min(n, ChunkSize):], '\n'); i >= 0 {
-				n = ChunkSize + i + 1
-			}
-			if !yield(Chunk{text[:n]}, nil) {
-				return
-			}
-			text = text[n:]
+		emit := func(c Chunk) bool { return yield(c, nil) }
+		var err error
+		switch layout {
+		case Lines:
+			err = splitLines(text, emit)
+		case JSON:
+			err = splitJSON(ctx, text, emit)
+		case CSV:
+			splitCSV(text, emit)
+		case YAML:
+			splitYAML(text, emit)
+		}
+		if err != nil {
+			yield(Chunk{}, err)
 		}
 	}
 }
 
-func (*Reader) Read(c Chunk, sink Sink) error {
-	at := 0
-	for line := range bytes.Lines(c.Text) {
-		if event := bytes.TrimSpace(line); bytes.HasPrefix(line, []byte(`{"kind":"Event"`)) && event[len(event)-1] == '}' {
-			sink.Record(Found{Position{Offset: at}, len(event), record.Event, event})
-		}
-		at += len(line)
-	}
-	return nil
+// A Reader reads chunks, one at a time. The zero value is ready.
+type Reader struct {
+	sink  Sink
+	found int   // records so far
+	err   error // the first limit that was broken
+
+	// Memory that is reused from record to record.
+	unquoted  [maxEnvelopes + 1][]byte
+	rewritten []byte
+	joined    [2][]byte // fragments of stdout and stderr
+	cells     []byte
 }
+
+// Read gives sink the records of c, and notes on what it cannot read. It fails
+// only at a limit.
+func (r *Reader) Read(c Chunk, sink Sink) error {
+	r.sink, r.err = sink, nil
+	switch text := jsonwalk.View(c.Text); c.layout {
+	case Lines:
+		r.readLines(text, c.last)
+	case JSON:
+		r.readPieces(text, c.pieces)
+	case CSV:
+		r.readRows(text, c.table)
+	case YAML:
+		r.readDocuments(c.Text)
+	}
+	return r.err
+}
+
+var (
+	tornRecord     = record.Note{Topic: "torn-record", Text: "a line or record is cut short or is not JSON, and was left out", Damage: true}
+	unfinishedLine = record.Note{Topic: "unfinished-line", Text: "the last line is still being written, and was left out"}
+	unrelatedLine  = record.Note{Topic: "unrelated-line", Text: "a line holds no audit event"}
+)
