@@ -153,6 +153,8 @@ func (r *reading) open(ctx context.Context, c content) error {
 		err = r.readSnapshot(ctx, src, c)
 	case etcd.IsSQLite(c.head()):
 		err = r.readKine(ctx, src, c)
+	case etcd.IsSQLiteLog(c.head()):
+		passKineLog(src, c)
 	default:
 		err = r.readText(ctx, src, c)
 	}

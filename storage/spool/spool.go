@@ -17,9 +17,6 @@ import (
 // scan works with no temporary folder.
 const inMemory = 8 << 20
 
-// ErrTemp marks a failure of the temporary folder, as opposed to the evidence.
-var ErrTemp = errors.New("cannot write to the temporary folder")
-
 // A Spool is written by many goroutines, then sealed, then read. The zero
 // value is empty and ready.
 type Spool struct {
@@ -130,10 +127,24 @@ func Copy(r io.Reader) (Mapping, error) {
 		return nil, TempError(err)
 	}
 	defer file.Close()
-	if _, err := io.CopyBuffer(tempWriter{file}, r, make([]byte, 1<<20)); err != nil {
+	if err := fill(file, r); err != nil {
 		return nil, err
 	}
 	return Map(file)
+}
+
+// CopyTo stores all of r in a new private file, for a library that needs a path.
+func CopyTo(path string, r io.Reader) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return TempError(err)
+	}
+	return errors.Join(fill(file, r), TempError(file.Close()))
+}
+
+func fill(file *os.File, r io.Reader) error {
+	_, err := io.CopyBuffer(tempWriter{file}, r, make([]byte, 1<<20))
+	return err
 }
 
 type tempWriter struct{ file *os.File }
@@ -151,5 +162,5 @@ func TempError(err error) error {
 	if path, ok := errors.AsType[*fs.PathError](err); ok {
 		err = path.Err
 	}
-	return fmt.Errorf("%w %s: %w; set TMPDIR to a folder with room for the evidence, uncompressed", ErrTemp, os.TempDir(), err)
+	return fmt.Errorf("cannot write to the temporary folder %s: %w; set TMPDIR to a folder with room for the evidence, uncompressed", os.TempDir(), err)
 }

@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"errors"
-	"strings"
 	"sync/atomic"
 
 	"github.com/lacuna-k8s/lacuna/storage/etcd"
@@ -110,13 +109,4 @@ func (r *reading) verify(src *source, data []byte) error {
 	}
 	src.update(func(in *record.Input) { in.Checksum = verdict })
 	return nil
-}
-
-func (r *reading) readKine(_ context.Context, src *source, _ content) error {
-	src.refusal = etcd.ErrNotEtcd
-	return nil
-}
-
-func (r *reading) readLive(context.Context) error {
-	return errors.New(strings.Join(r.Live.Endpoints, ",") + ": not supported yet")
 }
