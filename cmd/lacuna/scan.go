@@ -130,7 +130,7 @@ func (o *scanOptions) scan(ctx context.Context, s *scanner.Scanner) (*report.Rep
 	if err != nil {
 		return nil, err
 	}
-	o.leaveOutKnown(r)
+	defer o.leaveOutKnown(r) // only now, or a dashboard would count the known findings as healed
 	if o.marks != nil {
 		o.marks.Apply(r.Findings)
 	}

@@ -11,15 +11,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lacuna-k8s/lacuna/internal/lab"
 	pseudo "github.com/lacuna-k8s/lacuna/internal/screenshot/terminal"
 )
 
 func TestTUI(t *testing.T) {
 	const evidence = "../../testdata/corpus/seeds-1.34/"
-	binary := filepath.Join(t.TempDir(), "lacuna")
-	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
+	binary := lab.Lacuna(t)
 	start := func(t *testing.T, args ...string) *pseudo.Terminal {
 		screen, err := pseudo.Start(exec.Command(binary, append([]string{"tui"}, args...)...), 160, 48, color.Black)
 		if err != nil {

@@ -67,7 +67,7 @@ func (w *comparison) objects(path Path, before, after *tree.Node, t *schema.Type
 
 func (w *comparison) lists(path Path, before, after *tree.Node, t *schema.Type) {
 	old, current := before.Entries(), after.Entries()
-	matching, found := Match(t, old, current), w.found
+	matching, found := match(t, old, current, true), w.found
 	for i := range old {
 		w.compare(append(path, Step{List: t, Entry: &old[i], Index: i}), &old[i], entryAt(after, matching.Of(i)), t.Entry())
 	}

@@ -3,8 +3,6 @@ package diff
 import (
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 )
@@ -23,9 +21,12 @@ func (m Matching) Of(i int) int {
 	return m[i]
 }
 
-// Match pairs entries by identity. In a list without keys, an entry that was
-// edited is paired with the one that it resembles.
-func Match(list *schema.Type, from, to []tree.Node) Matching {
+// Match pairs entries by identity. In a list without keys, it pairs those that
+// are equal, or have one name, or of which one only adds defaults to the other.
+func Match(list *schema.Type, from, to []tree.Node) Matching { return match(list, from, to, false) }
+
+// match can also pair an entry with a later edit of it.
+func match(list *schema.Type, from, to []tree.Node, edits bool) Matching {
 	keyed := len(list.Identity) > 0
 	aligned := len(from) == len(to)
 	for i := 0; aligned && i < len(from); i++ {
@@ -58,12 +59,13 @@ func Match(list *schema.Type, from, to []tree.Node) Matching {
 		}
 	}
 	if !keyed {
-		matchEdited(from, to, matching, taken)
+		// A shorter list with nothing in common is a new list, however alike its entries look.
+		matchSimilar(from, to, matching, taken, edits && (len(to) >= len(from) || slices.Contains(taken, true)))
 	}
 	return matching
 }
 
-func matchEdited(from, to []tree.Node, matching Matching, taken []bool) {
+func matchSimilar(from, to []tree.Node, matching Matching, taken []bool, edits bool) {
 	var free []int
 	for j := range to {
 		if !taken[j] {
@@ -74,7 +76,7 @@ func matchEdited(from, to []tree.Node, matching Matching, taken []bool) {
 		if matching[i] >= 0 {
 			continue
 		}
-		if at := slices.IndexFunc(free[:min(len(free), searchLimit)], func(j int) bool { return resembles(&from[i], &to[j]) }); at >= 0 {
+		if at := slices.IndexFunc(free[:min(len(free), searchLimit)], func(j int) bool { return resembles(&from[i], &to[j], edits) }); at >= 0 {
 			matching[i] = free[at]
 			copy(free[1:], free[:at])
 			free = free[1:]
@@ -106,8 +108,8 @@ func All(list *tree.Node) (all []*tree.Node) {
 	return all
 }
 
-// resembles reports whether one object in a list without keys is likely an edit of another.
-func resembles(a, b *tree.Node) bool {
+// resembles reports whether two objects in a list without keys are likely the same entry.
+func resembles(a, b *tree.Node, edited bool) bool {
 	if a.Kind() != tree.Object || b.Kind() != tree.Object {
 		return false
 	}
@@ -119,7 +121,7 @@ func resembles(a, b *tree.Node) bool {
 	}
 	shared, inA := sharedLeaves(a, b)
 	_, inB := sharedLeaves(b, nil)
-	return 2*shared > max(inA, inB) || shared == min(inA, inB)
+	return shared == min(inA, inB) || edited && 2*shared > max(inA, inB)
 }
 
 // sharedLeaves counts the scalars of a, and how many of them b has in the same place.
@@ -151,77 +153,4 @@ func entryAt(list *tree.Node, i int) *tree.Node {
 		return &entries[i]
 	}
 	return nil
-}
-
-// Covers reports whether stored says all that sent does, once the server has
-// added defaults, left out empty values and rewritten quantities.
-func Covers(sent, stored *tree.Node, t *schema.Type) bool {
-	return agrees(sent, stored, t, false)
-}
-
-// agrees is Covers, except that a lenient comparison objects only to values that differ, not to missing ones.
-func agrees(sent, stored *tree.Node, t *schema.Type, lenient bool) bool {
-	switch {
-	case tree.Same(sent, stored), t == nil, t.Shape == schema.Opaque, sent.Kind() <= tree.Null:
-		return true
-	case stored.Kind() <= tree.Null:
-		return lenient || Empty(sent, t, false)
-	case sent.Kind() == tree.Object:
-		others := stored.Index()
-		for i, members := 0, sent.Members(); i < len(members); i++ {
-			if m := &members[i]; !agrees(m, others.Get(m.Name), t.Member(m.Name), lenient) {
-				return false
-			}
-		}
-		return true
-	case sent.Kind() == tree.Array:
-		entries := sent.Entries()
-		for i := range entries {
-			if !agrees(&entries[i], entryAt(stored, i), t.Entry(), lenient) {
-				return false
-			}
-		}
-		return len(entries) == len(stored.Entries())
-	case sent.Text() == stored.Text():
-		return true
-	case t.Shape == schema.Quantity || sent.Kind() == tree.Number:
-		a, errA := resource.ParseQuantity(sent.Text())
-		b, errB := resource.ParseQuantity(stored.Text())
-		return errA == nil && errB == nil && a.Cmp(b) == 0
-	}
-	return false
-}
-
-// Empty reports whether a value says nothing, so that the server loses nothing
-// by leaving it out. False and zero say something only behind a pointer or in
-// a custom resource.
-func Empty(value *tree.Node, t *schema.Type, pointer bool) bool {
-	switch value.Kind() {
-	case tree.Object:
-		for i, members := 0, value.Members(); i < len(members); i++ {
-			m := &members[i]
-			if IsDirective(t, m.Name) {
-				continue
-			}
-			member, field := t.Member(m.Name), t.Field(m.Name)
-			if member == nil {
-				member = t
-			}
-			if !Empty(m, member, field != nil && field.Pointer) {
-				return false
-			}
-		}
-	case tree.Array:
-		return !slices.ContainsFunc(value.Entries(), func(entry tree.Node) bool { return Directive(&entry) == "" })
-	case tree.String:
-		return value.Blank()
-	case tree.Bool, tree.Number:
-		return !pointer && !t.Custom && (value.Text() == "false" || value.Text() == "0")
-	}
-	return true
-}
-
-// IsDirective reports whether a member is an instruction of a strategic patch, such as $setElementOrder/env.
-func IsDirective(object *schema.Type, name string) bool {
-	return !object.Custom && len(name) > 0 && name[0] == '$'
 }

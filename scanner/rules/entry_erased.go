@@ -171,6 +171,9 @@ func (c *Case) collision(s shortfall) []Hit {
 		_, lost := diff.CompareTwins(s.Type, twins, kept)
 		return len(lost) > 0
 	}
+	if s.direct && (s.at.Creates() || s.at.Verb == "update") && s.Kind == diff.MixedTwins {
+		return nil // only a patch matches entries by key
+	}
 	if s.Kind == diff.MixedTwins {
 		h.Severity = finding.Warning
 		h.Message = fmt.Sprintf("The patch mixed the values of the entries that share %s, so what is stored is not what the %s says; set the list with lacuna repair.", what, s.source())

@@ -31,9 +31,13 @@ func patchOverList(r removal) (h Hit) {
 		return h
 	}
 	sent, declared := path.Find(c.Request), c.Prior.Manifest.Find(path)
-	if len(diff.All(sent)) == 0 || len(diff.All(sent)) < len(sent.Entries()) || declared != nil && diff.Covers(declared, sent, list) ||
-		slices.ContainsFunc(diff.All(path.Find(c.Before())), func(entry *tree.Node) bool { return intact(c, path, list, entry) }) {
-		return h // emptied, replaced with a directive, reset to the manifest, or written by someone who knew the list
+	if len(diff.All(sent)) == 0 || len(diff.All(sent)) < len(sent.Entries()) || declared != nil && diff.Covers(declared, sent, list) {
+		return h // emptied, replaced with a directive, or reset to the manifest
+	}
+	for i, step := range r.Path.To(diff.Step{List: r.List}) {
+		if i >= len(path) && step.List != nil && knows(c, r.Path[:i], step.List) {
+			return h
+		}
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries, Declared: len(diff.Missing(r.List, r.Entries, c.Prior.Manifest.Find(r.Path))) == 0}
 	kind := "a merge patch replaces a list whole"
@@ -64,6 +68,13 @@ func replacedList(r removal, merged bool) (diff.Path, *schema.Type) {
 		}
 	}
 	return nil, nil
+}
+
+// knows reports whether a patch shows that its writer knew a list: it resends an entry, or sends the list empty.
+func knows(c *timeline.Change, path diff.Path, list *schema.Type) bool {
+	sent := path.Find(c.Request)
+	return sent != nil && len(sent.Entries()) == 0 ||
+		slices.ContainsFunc(diff.All(path.Find(c.Before())), func(entry *tree.Node) bool { return intact(c, path, list, entry) })
 }
 
 // intact reports whether a patch resent an entry with nothing changed or left out.

@@ -125,7 +125,7 @@ func hiddenField(s shortfall) Hit {
 // prunedFields finds what a custom resource lost to a write through a schema that lacks it.
 func prunedFields(c *timeline.Change) (hits []Hit) {
 	definition := c.Definitions().At(c.Moment())
-	if definition == nil || definition.Converts || !c.Seen() || !c.Prior.Seen() || len(definition.Versions) == 1 && len(c.Definitions()) == 1 || c.Via() == "" {
+	if definition == nil || definition.Converts || c.Object == nil || len(definition.Versions) == 1 && len(c.Definitions()) == 1 || c.Via() == "" {
 		return nil
 	}
 	for _, miss := range diff.Unstored(c.Prior.Object, c.Object, c.TypeOf(c.Via())) {

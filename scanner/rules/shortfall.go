@@ -63,7 +63,7 @@ func manifestFaults(c *timeline.Change) []diff.Fault {
 
 func requestMisses(c *timeline.Change) []diff.Miss {
 	// The logged body of a create or an update has been through the schema, so only a real result can fall short of it.
-	if !c.Accepted() || c.Outcome == decode.Deleted || c.Verb != "patch" && !c.Seen() {
+	if !c.Accepted() || c.Outcome == decode.Deleted || c.Verb != "patch" && !c.Seen() && len(c.Mutations()) == 0 {
 		return nil
 	}
 	sent, whole := c.Sent()
@@ -77,7 +77,7 @@ func requestMisses(c *timeline.Change) []diff.Miss {
 		case m.Kind == diff.HiddenField || m.Kind == diff.OverriddenKey:
 			return false
 		case !c.Seen() && (c.Ambiguous || m.Kind == diff.AbsentField || m.Kind == diff.AbsentEntries):
-			return true
+			return webhookAt(c, m.Path) == ""
 		case byController(c): // Kubernetes sets gated fields whether or not their gates are on
 			return true
 		case !whole || len(c.Mutations()) > 0:

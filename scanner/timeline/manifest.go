@@ -123,6 +123,9 @@ func (d *declaring) adopt() {
 }
 
 func (d *declaring) attach(c *Change) {
+	if (c.Creates() || d.state == nil && c.Object != nil && !claimedByHelm(c.Object)) && d.Manifest != nil && d.Manifest.Release != nil {
+		d.Manifest = nil // it declared an earlier object of this name
+	}
 	switch wrote := c.Outcome == decode.Stored || c.Outcome == decode.Unchanged; {
 	case !wrote:
 	case c.Unapplied():
@@ -205,6 +208,10 @@ func (c *Change) byHelm(r *Declaration) bool {
 	}
 	// managedFields names no writer for a patch that only removes.
 	return named || c.Creates() || c.Manager() == "" && c.changesSpec()
+}
+
+func claimedByHelm(object *tree.Node) bool {
+	return object.At("metadata", "annotations", "meta.helm.sh/release-name") != nil || object.At("metadata", "labels", "app.kubernetes.io/managed-by").Text() == "Helm"
 }
 
 // kubectlDelivery returns the one write that managedFields dates as the last to set the annotation.

@@ -125,68 +125,6 @@ func split(changes []*Change) (timelines []*Timeline) {
 	return timelines
 }
 
-// link gives each change its type and its predecessor, and a result where one can be worked out.
-func (t *Timeline) link() {
-	if t.Kind == "" {
-		t.Kind = t.Changes[0].context.kindOf(t.Ref)
-	}
-	unseen := false // a write since Last has an unknown result
-	for _, c := range t.Changes {
-		c.Kind, c.Prior = t.Kind, t.Last
-		c.Gap = !c.Creates() && !c.follows(t.Last, unseen)
-		c.Type = c.TypeOf(c.apiVersion())
-		if c.Accepted() && c.Revision == 0 || c.Subresource == "scale" && c.Object == nil {
-			c.replay()
-		}
-		switch {
-		case c.Outcome == decode.Deleted:
-			t.Deleted = true
-		case c.Outcome == decode.Unchanged && t.Last != nil && (c.Revision == 0 || c.Revision == t.Last.Revision):
-			c.Object, c.Type, c.Replayed, c.Gap = t.Last.Object, t.Last.Type, t.Last.Replayed, false
-		case c.Object != nil:
-			c.noteApply()
-			// A replay cannot mend what its starting point missed.
-			t.Last, t.Deleted, unseen = c, false, c.Replayed && c.Verb == "patch" && c.Gap
-		case c.Outcome == decode.Stored && c.Subresource != "status", c.Outcome == decode.Unknown:
-			unseen = true
-		}
-	}
-}
-
-// follows reports whether nothing but the change itself lies between prior's object and its own.
-func (c *Change) follows(prior *Change, unseen bool) bool {
-	switch {
-	case prior == nil:
-		return false
-	case c.Version != 0 && prior.Version != 0:
-		return c.Version == prior.Version+1
-	case c.Outcome == decode.Deleted:
-		return true
-	case c.Base != 0 && prior.Revision != 0 && c.Accepted() && c.Base == prior.Revision:
-		return true
-	case unseen || !c.Logged() || c.Joined:
-		return false
-	case c.Base != 0 && prior.Revision != 0 && c.Accepted():
-		return false
-	case c.Object == nil:
-		return true
-	case c.Subresource == "status" && !sameBesideStatus(c, prior):
-		return false
-	case c.Replayed || prior.Replayed:
-		return true
-	}
-	return generation(c.Object) <= generation(prior.Object)+1
-}
-
-// sameBesideStatus reports whether a write to the status found the manifest and the spec as they were last seen.
-func sameBesideStatus(c, prior *Change) bool {
-	annotations := func(c *Change) *tree.Node { return c.Object.At("metadata", "annotations") }
-	return (tree.Same(annotations(c), annotations(prior)) || tree.Equal(decode.LastApplied(c.Object), decode.LastApplied(prior.Object))) &&
-		(c.Replayed || prior.Replayed || c.apiVersion() != prior.apiVersion() || tree.Equal(c.Object.Get("spec"), prior.Object.Get("spec")))
-}
-
-func generation(object *tree.Node) int64 { return object.At("metadata", "generation").Int() }
-
 // Before returns the object as it was just before the change, or nil if that is not known.
 func (c *Change) Before() *tree.Node {
 	if c.Gap || c.Prior == nil {
