@@ -116,7 +116,7 @@ func (s *Scanner) History(ctx context.Context, q ChangeQuery) ([][]report.Change
 	s.collect(loaders)
 	histories := slices.Concat(found...)
 	slices.SortFunc(histories, func(a, b []report.Change) int {
-		return cmp.Or(strings.Compare(a[0].Namespace, b[0].Namespace), strings.Compare(a[0].Group, b[0].Group))
+		return cmp.Or(strings.Compare(a[0].Namespace, b[0].Namespace), strings.Compare(a[0].Group, b[0].Group), strings.Compare(a[0].Name, b[0].Name))
 	})
 	return histories, err
 }

@@ -40,11 +40,15 @@ func (s *Scanner) Objects(ctx context.Context, q ObjectQuery) (versions []report
 			return nil
 		}
 		l.reset()
-		for _, t := range l.timelines(object) {
-			switch state := t.At(q.At, clock); {
-			case state.Exists && state.Change == nil:
+		taken := false // by a later object of the name, which proves that the earlier ones had gone
+		for _, t := range slices.Backward(l.timelines(object)) {
+			state, stored := t.At(q.At, clock), !t.Changes[0].Unapplied()
+			if !state.Exists || stored && taken {
+				continue
+			}
+			if taken = taken || stored; state.Change == nil {
 				missing[worker]++
-			case state.Exists && m.labelled(state.Object):
+			} else if m.labelled(state.Object) {
 				found[worker] = append(found[worker], l.teller(q.Reveal).Version(t, state, q.Content, q.ManagedFields))
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/scanner/index"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 	"github.com/lacuna-k8s/lacuna/scanner/timeline"
@@ -20,11 +21,43 @@ func (p position) compare(other position) int {
 	return cmp.Or(cmp.Compare(p.revision, other.revision), cmp.Compare(p.time, other.time))
 }
 
-func (s *Scanner) positionOf(revision, received int64) position {
+// clocks each know some of the revisions' times.
+type clocks []*timeline.Clock
+
+func (all clocks) positionOf(revision, received int64) position {
 	if revision != 0 {
 		return position{revision, 0}
 	}
-	return position{s.clock().RevisionAt(time.UnixMicro(received)), received}
+	for _, clock := range all {
+		revision = max(revision, clock.RevisionAt(time.UnixMicro(received)))
+	}
+	return position{revision, received}
+}
+
+// replayClocks adds to the index's clock the revisions that only a join can date.
+func (s *Scanner) replayClocks(ctx context.Context, q *ChangeQuery, m *matcher) (clocks, error) {
+	indexed := s.clock() // before the workers need it, since it uses them itself
+	if !s.joins {
+		return clocks{indexed}, nil
+	}
+	loaders := s.newLoaders()
+	marks := make([][]timeline.Mark, len(loaders))
+	err := s.index.Each(ctx, nil, func(worker int, object index.Object) error {
+		l := loaders[worker]
+		if object[0].Revision != 0 || !object.Any(index.Stored) || !q.wants(m, object) || !l.named(object, m) {
+			return nil
+		}
+		l.reset()
+		for _, t := range l.timelines(object) {
+			for _, c := range t.Changes {
+				if c.Logged() && c.Revision != 0 {
+					marks[worker] = append(marks[worker], timeline.Mark{Revision: c.Revision, Time: c.Time.UnixMicro()})
+				}
+			}
+		}
+		return nil
+	})
+	return clocks{indexed, timeline.NewClock(nil, slices.Concat(marks...), nil)}, err
 }
 
 // A run is the rendered changes of one object that are yet to be written.
@@ -50,10 +83,13 @@ func (s *Scanner) Replay(ctx context.Context, q ChangeQuery, w io.Writer, render
 	}
 	loaders := s.newLoaders()
 	queues := make([][]waiting, len(loaders))
-	s.clock() // before the workers need it, since it uses them itself
+	clocks, err := s.replayClocks(ctx, &q, m)
+	if err != nil {
+		return err
+	}
 	err = s.index.Each(ctx, nil, func(worker int, object index.Object) error {
 		if q.wants(m, object) {
-			first := s.positionOf(object[0].Revision, object[0].Received)
+			first := clocks.positionOf(object[0].Revision, object[0].Received)
 			if i := slices.IndexFunc(object, func(e index.Entry) bool { return e.Revision != 0 }); i > 0 && object[i].Revision <= first.revision {
 				first = position{object[i].Revision, 0}
 			}
@@ -69,12 +105,14 @@ func (s *Scanner) Replay(ctx context.Context, q ChangeQuery, w io.Writer, render
 		err = s.index.Parallel(ctx, len(batch), func(worker, i int) (err error) {
 			at := queue[i].position
 			loaders[worker].changesOf(queue[i].object, &q, m, func(c *timeline.Change, told *report.Change) {
-				if next := s.positionOf(c.Revision, c.Received.UnixMicro()); next.compare(at) > 0 {
+				// A write without a revision comes no earlier than the change before it.
+				if next := clocks.positionOf(c.Revision, c.Received.UnixMicro()); next.compare(at) > 0 || c.Revision != 0 && c.Outcome <= decode.Deleted {
 					at = next
 				}
 				text, failure := render(told)
 				batch[i], err = append(batch[i], rendered{at, text}), cmp.Or(err, failure)
 			})
+			slices.SortStableFunc(batch[i], func(a, b rendered) int { return a.compare(b.position) })
 			return err
 		})
 		queue = queue[len(batch):]

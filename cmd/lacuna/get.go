@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/lacuna-k8s/lacuna/export"
 	"github.com/lacuna-k8s/lacuna/scanner"
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 )
 
@@ -55,7 +58,18 @@ func (o *getOptions) parseAt(text string) (err error) {
 }
 
 func (o *getOptions) run(ctx context.Context, target string, paths []string) error {
-	kinds, name, _ := strings.Cut(target, "/")
+	kinds, name, named := strings.Cut(target, "/")
+	if kinds == "" || named && name == "" {
+		return fmt.Errorf("%q is not TYPE or TYPE/NAME, such as deploy/checkout, which comes before the evidence", target)
+	}
+	if len(paths) > 1 && !named && paths[0] != "-" && !strings.ContainsAny(paths[0], `./\`) { // kubectl takes TYPE NAME too
+		if _, err := os.Stat(paths[0]); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no file %s; to name an object, write %s/%[1]s", paths[0], kinds)
+		}
+	}
+	if kinds == "all" {
+		kinds = "po,rc,svc,ds,deploy,rs,sts,hpa,cj,job" // as for kubectl
+	}
 	o.query.Kinds, o.query.Name, o.query.Reveal = strings.Split(kinds, ","), name, o.reveal(report.OrdinaryValues)
 	o.query.Content = o.output == "yaml" || o.output == "json"
 	if err := needs(o.flags, o.query.Content, "-o yaml or -o json", "show-values", "show-managed-fields"); err != nil {
@@ -72,6 +86,10 @@ func (o *getOptions) run(ctx context.Context, target string, paths []string) err
 			return nil, notFound("the evidence has no " + target + inNamespace(o.query.Namespace) + " at that point; lacuna history shows whether it ever had")
 		}
 		s.quiet()
+		if len(versions) == 0 && o.output == "table" {
+			fmt.Fprintln(o.err, finding.Printable("The evidence shows no such objects"+inNamespace(o.query.Namespace)+" at that point."))
+			o.output = "name" // which has no heading
+		}
 		o.warn(versions, unseen)
 		switch single := name != "" && len(versions) == 1; o.output {
 		case "yaml":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lacuna-k8s/lacuna/export"
 	"github.com/lacuna-k8s/lacuna/scanner"
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 )
 
@@ -59,6 +60,9 @@ func (o *historyOptions) run(ctx context.Context, object string, paths []string)
 		for i, changes := range histories {
 			if i > 0 && o.output == "text" {
 				fmt.Fprintln(o.out)
+			}
+			if len(histories) > 1 && !o.diff && o.output == "text" { // the table does not say whose it is
+				fmt.Fprintln(o.out, finding.Printable(changes[0].Object.String()))
 			}
 			if err := o.print(changes); err != nil {
 				return nil, err

@@ -30,7 +30,7 @@ func repairCommand(s *streams) *cobra.Command {
 		Short: "Print the steps that mend a finding",
 		Long: `Print the steps that mend a finding, as a shell script to read and then run. lacuna never
 contacts a cluster. Each patch is refused if what it mends has changed since the evidence ended.
-The commands carry the values that they restore.`,
+The script stops at the first command that fails, and carries the values that it restores.`,
 		Example: `  lacuna repair 3fa1 snapshot.db audit.log
   lacuna repair --all -n shop snapshot.db > repair.sh`,
 		RunE: func(c *cobra.Command, args []string) error { return o.run(c.Context(), args) },
@@ -93,10 +93,18 @@ func (o *repairOptions) print(findings []finding.Finding, plans []repair.Plan) e
 		return err
 	}
 	if len(findings) == 0 {
-		fmt.Fprintln(o.out, "# There is no open finding to repair.")
+		_, err := fmt.Fprintln(o.out, "# There is no open finding to repair.")
+		return err
 	}
+	fmt.Fprint(o.out, repair.Preamble(plans))
+	upgrades := repair.Defer(plans)
 	for i := range findings {
 		if err := export.Steps(o.out, &findings[i], plans[i].Steps); err != nil {
+			return err
+		}
+	}
+	for _, upgrade := range upgrades {
+		if err := export.Steps(o.out, &finding.Finding{Object: upgrade.Release}, upgrade.Steps); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,12 @@ type place struct {
 	secret bool         // in a Secret, outside the parts that are shown
 	depth  int          // below that Secret's root
 	hidden bool
+	// patched is what lies here in the object that a patch is for. A patch to an embedded Secret need not name its kind.
+	patched *tree.Node
+}
+
+func isSecret(object *tree.Node) bool {
+	return object.Get("kind").Text() == "Secret" && object.Get("metadata") != nil
 }
 
 func root(c *timeline.Change, reveal report.Reveal) place {
@@ -37,7 +43,7 @@ func root(c *timeline.Change, reveal report.Reveal) place {
 }
 
 func (p place) member(name string) place {
-	next := place{reveal: p.reveal, secret: p.secret, depth: p.depth + 1, hidden: p.hidden}
+	next := place{reveal: p.reveal, secret: p.secret, depth: p.depth + 1, hidden: p.hidden, patched: p.patched.Get(name)}
 	if p.t != nil {
 		next.t = p.t.Member(name)
 	}
@@ -65,7 +71,7 @@ func (p place) entry() place {
 func (p place) mask(node *tree.Node) *tree.Node {
 	switch node.Kind() {
 	case tree.Object:
-		if node.Get("kind").Text() == "Secret" && !p.secret && node.Get("metadata") != nil { // embedded in a custom resource
+		if !p.secret && (isSecret(node) || isSecret(p.patched)) { // embedded in a custom resource
 			p.secret, p.depth = true, 0
 		}
 		members := slices.Clone(node.Members())
@@ -116,7 +122,7 @@ func Value(c *timeline.Change, path diff.Path, value *tree.Node, reveal report.R
 	}
 	for _, step := range path {
 		for i, object := range objects {
-			if object.Get("kind").Text() == "Secret" && !p.secret && object.Get("metadata") != nil {
+			if !p.secret && isSecret(object) {
 				p.secret, p.depth = true, 0
 			}
 			objects[i], _ = step.Follow(object)
@@ -140,10 +146,22 @@ func Object(c *timeline.Change, managedFields bool, reveal report.Reveal) *tree.
 	return masked
 }
 
+// Hides reports whether anything in the object of a change is masked.
+func Hides(c *timeline.Change, reveal report.Reveal) bool {
+	return c != nil && reveal != report.AllValues && (root(c, reveal).secret || !tree.Equal(c.Object, Value(c, nil, c.Object, reveal)))
+}
+
 // Request masks the body of a write.
 func Request(c *timeline.Change, reveal report.Reveal) *tree.Node {
 	if c.PatchType() != timeline.JSONPatch {
-		return Value(c, nil, c.Request.With(nil, "metadata", "managedFields"), reveal)
+		request, p := c.Request.With(nil, "metadata", "managedFields"), root(c, reveal)
+		if reveal == report.AllValues {
+			return request
+		}
+		if p.patched = c.Object; p.patched == nil && c.Prior != nil {
+			p.patched = c.Prior.Object
+		}
+		return p.mask(request)
 	}
 	var operations []tree.Node
 	for _, operation := range c.Request.Entries() {

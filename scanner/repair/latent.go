@@ -21,32 +21,70 @@ func (j *job) duplicate() {
 		j.say(fmt.Sprintf("In the source, keep only the last entry for %s in %s. If the duplicate has been applied before, scan the cluster too.", keys, j.Path))
 	case j.Path[0].Field == "status":
 		j.say("No patch can mend it, because a controller writes the status. Upgrade the API server to 1.31 or later, or change the object with a patch in place of a server-side apply.")
-	case j.Manifest != nil && j.Manifest.Release != nil && !j.List.Custom && j.repeated(j.Manifest.Root):
-		j.duplicateInHelm(keys)
+	case j.repeatedInHelm():
+		j.keepOne(keys, j.Entries)
+		j.upgrade()
+	case refersBack(j.List, diff.All(j.Path.Find(j.object)), j.Entries):
+		j.keepOne(keys, j.Entries)
+		j.say("No patch is offered, because it would change what those references mean. Send the corrected source with kubectl apply --server-side --force-conflicts " +
+			"(Kubernetes 1.31 or later), or with kubectl replace --save-config, which also resets what the source leaves out, such as replicas.")
 	default:
-		j.say(fmt.Sprintf("In %s, keep one entry for %s in %s: %s. Do not apply that yet, since the apply would erase every copy.", j.source(), keys, j.Path, survivor(j.List)))
-		p := j.newPatch()
-		p.setList(j.Path, j.List, withoutTwins(j.List, diff.All(j.Path.Find(j.object)), j.Entries))
+		j.keepOne(keys, j.Entries)
+		p, current := j.newPatch(), j.Path.Find(j.object)
+		p.setList(j.Path, withoutTwins(j.List, diff.All(current), j.Entries))
 		j.tidyRecord(p, func(declared []*tree.Node) []*tree.Node { return withoutTwins(j.List, declared, j.Entries) })
 		purpose := "Remove the extra copies."
-		if j.repeated(j.lastApplied(j.object)) {
+		if !j.repeated(current, j.Entries) {
+			purpose = "Remove the extra copies from kubectl's record of the manifest."
+		} else if j.repeated(j.Path.Find(j.lastApplied(j.object)), j.Entries) {
 			purpose = "Remove the extra copies from the object and from kubectl's record of the manifest, in one step."
 		}
 		j.send(purpose, p)
-		j.say("Apply the corrected source. Never apply the old one again: that would leave only the first copy.")
+		j.say("Apply the corrected source, and never the old one again, which can bring back the copy that was removed in place of the one that was kept.")
 	}
 }
 
-func (j *job) repeated(object *tree.Node) bool {
-	entries := diff.All(j.Path.Find(object))
-	return len(withoutTwins(j.List, entries, j.Entries)) < len(entries)
+// repeated reports whether a list has any of some entries more than once.
+func (j *job) repeated(list *tree.Node, twins []*tree.Node) bool {
+	return len(withoutTwins(j.List, diff.All(list), twins)) < len(list.Entries())
 }
 
-func survivor(list *schema.Type) string {
-	if slices.ContainsFunc(list.Entry().Fields, func(f *schema.Field) bool { return accumulates(list, f.Name) }) {
-		return "the last, with the values of the others added to it"
+// keepOne says how to take twins out of the source without changing what they do.
+func (j *job) keepOne(keys string, twins []*tree.Node) {
+	text := fmt.Sprintf("In %s, keep only the last entry for %s in %s", j.source(), keys, j.Path)
+	renamed := func(twin *tree.Node) bool {
+		return slices.ContainsFunc(twins, func(other *tree.Node) bool {
+			return diff.SameIdentity(j.List, twin, other) && !tree.Equal(twin.Get("name"), other.Get("name"))
+		})
 	}
-	return "the last, which is the one that wins today"
+	switch {
+	case slices.ContainsFunc(j.List.Entry().Fields, func(f *schema.Field) bool { return accumulates(j.List, f.Name) }):
+		text += ", with the values of the others added to it"
+	case refersBack(j.List, diff.All(j.Manifest.Find(j.Path)), twins) || refersBack(j.List, diff.All(j.Path.Find(j.object)), twins):
+		text += ", and write out each $(...) that refers to an earlier copy"
+	case slices.ContainsFunc(twins, renamed):
+		text += ". The copies have different names, so first change whatever refers to the others by name"
+	}
+	if !j.List.Custom { // a custom resource's list is replaced whole
+		text += ". Do not apply that yet, since the apply would erase every copy"
+	}
+	j.say(text + ".")
+}
+
+// refersBack reports whether a value reads, as $(NAME), a twin that is not the last of its name.
+func refersBack(list *schema.Type, entries, twins []*tree.Node) bool {
+	return slices.ContainsFunc(withoutTwins(list, twins, twins), func(twin *tree.Node) bool {
+		defined, read := false, false
+		for _, entry := range entries {
+			read = read || defined && strings.Contains(entry.Get("value").Text(), "$("+twin.Get("name").Text()+")")
+			if diff.SameIdentity(list, entry, twin) {
+				if defined = true; read {
+					return true
+				}
+			}
+		}
+		return false
+	})
 }
 
 // accumulates reports whether twins all take effect through a list of names, as the hostnames of two host aliases do.
@@ -95,33 +133,6 @@ func gathered(list *schema.Type, twins []*tree.Node) *tree.Node {
 	return last
 }
 
-// duplicateInHelm plans round Helm's record of the manifest, which no patch to the object can reach.
-func (j *job) duplicateInHelm(keys string) {
-	release := j.Manifest.Release
-	upgrade := func(text string, flags ...string) {
-		j.run(text, append([]string{"helm", "upgrade", "--namespace=" + release.Namespace}, append(flags, "--", release.Name)...)...)
-		j.Steps[len(j.Steps)-1].Command += ` "${CHART:?set CHART to the corrected chart}"`
-	}
-	j.say(fmt.Sprintf("In %s, keep one entry for %s in %s: %s. Set CHART to the corrected chart, and add your usual flags to the commands below.",
-		j.source(), keys, j.Path, survivor(j.List)))
-	const first, second = "Upgrade. This erases every copy, which cannot be helped, and tidies Helm's record.", "Upgrade again, which restores the entry."
-	switch target := j.target(j.At.Object.Get("apiVersion").Text()); {
-	case release.ServerSideCapable:
-		upgrade("Upgrade by server-side apply, which replaces the copies in one step. A rollout follows.", "--server-side=true", "--force-conflicts")
-	case j.Kind == "Deployment":
-		j.run("Pause the rollout, so that no Pod starts without the entry.", append([]string{"kubectl", "rollout", "pause"}, target...)...)
-		upgrade(first)
-		upgrade(second)
-		j.run("Resume. A rollout follows.", append([]string{"kubectl", "rollout", "resume"}, target...)...)
-	default:
-		j.say("With Helm 4, one upgrade with --server-side=true is safe: prefer that. With Helm 3 the entry is missing between the next two steps, " +
-			"and a " + j.Kind + " cannot be paused, so run them together.")
-		upgrade(first)
-		upgrade(second)
-	}
-	j.say("Never roll back to an older revision of the release: that would leave only the first copy.")
-}
-
 func (j *job) missingKey() {
 	j.say(fmt.Sprintf("In %s, give each entry of %s its %s, or remove it. If kustomize patches the list, compare its output with the base: it drops the entries that have keys.",
 		j.source(), j.Path, j.List.Keys[0].Name))
@@ -137,7 +148,11 @@ func (j *job) missingKey() {
 		return slices.DeleteFunc(entries, func(entry *tree.Node) bool { return diff.Keyless(j.List, entry) })
 	}
 	p := j.newPatch()
-	p.setList(j.Path, j.List, keyed(diff.All(j.Path.Find(j.object))))
+	p.setList(j.Path, keyed(diff.All(j.Path.Find(j.object))))
 	j.tidyRecord(p, keyed)
 	j.send("Remove the empty entries.", p)
+	if j.fromHelm() && !j.List.Custom {
+		j.say("Helm's record still has them, so an ordinary upgrade fails. Upgrade once with --server-side=true --force-conflicts (Helm 4), " +
+			"or with --force (Helm 3), which replaces every object of the release and so resets what the chart leaves out, such as replicas.")
+	}
 }

@@ -26,7 +26,7 @@ func (j *job) erased() {
 	case rules.StaleUpdate:
 		j.say(fmt.Sprintf("Add %s to the file that the update came from, and apply that file from now on in place of replacing the object.", what))
 	case rules.ApplyOwnership:
-		j.say(fmt.Sprintf("Have one field manager declare all of %s, the lost entries included, and take the list out of the others' manifests.", j.Path))
+		j.say(fmt.Sprintf("Have one field manager declare all of %s, the lost entries included, and take the list out of the others' manifests. Its next apply may need --force-conflicts.", j.Path))
 	case rules.ListReplaced:
 		j.say(fmt.Sprintf("Have whatever made this write send all of %s, or append with a JSON patch whose path ends in /-. If a manifest declares the list, add %s to it.", j.Path, what))
 	default:
@@ -37,6 +37,9 @@ func (j *job) erased() {
 		j.say(fmt.Sprintf("If %s was removed on purpose, take it out of %s and stop here.", what, j.source()))
 	}
 	j.restore()
+	if j.Cause == rules.DuplicateDelete && j.repeatedInHelm() {
+		j.upgrade()
+	}
 }
 
 // restore puts the hit's entries back, each after the entry that it used to follow.
@@ -55,7 +58,7 @@ func (j *job) restore() {
 	}
 	p := j.newPatch()
 	current := j.Path.Find(j.object)
-	p.setList(j.Path, j.List, j.inserted(diff.All(current), diff.Missing(j.List, lost, current), reference))
+	p.setList(j.Path, j.inserted(diff.All(current), diff.Missing(j.List, lost, current), reference))
 	if j.Cause == rules.DuplicateDelete {
 		j.tidyRecord(p, func(declared []*tree.Node) []*tree.Node { return withoutTwins(j.List, declared, j.Entries) })
 	}
@@ -82,13 +85,19 @@ func (j *job) inserted(list, entries []*tree.Node, reference *tree.Node) []*tree
 func (j *job) collision(key string) {
 	underKey := func(entry *tree.Node) bool { return diff.Key(j.List, entry) == diff.Key(j.List, j.Entries[0]) }
 	current, reference := diff.All(j.Path.Find(j.object)), j.At.Manifest.Find(j.Path)
-	twins := slices.DeleteFunc(diff.All(reference), func(entry *tree.Node) bool { return !underKey(entry) })
-	if !j.Declared {
-		twins = slices.Concat(j.Entries, slices.DeleteFunc(slices.Clone(current), func(entry *tree.Node) bool { return !underKey(entry) }))
+	twinsIn := func(list *tree.Node) []*tree.Node {
+		return slices.DeleteFunc(diff.All(list), func(entry *tree.Node) bool { return !underKey(entry) || diff.Directive(entry) != "" })
+	}
+	if newest := j.Manifest.Find(j.Path); len(twinsIn(newest)) > 1 {
+		reference = newest
+	}
+	twins := twinsIn(reference)
+	if !j.Declared && len(twins) < 2 { // only the request says what was meant, and its last word counts
+		twins = slices.Concat(j.Entries, twinsIn(j.Path.Find(j.object)), twinsIn(j.Path.Find(j.At.Request)))
 	}
 	wanted := withoutTwins(j.List, twins, twins)
-	if len(wanted) < len(twins) {
-		j.say(fmt.Sprintf("In %s, keep one entry for %s in %s: %s. Do not apply that yet, since the apply would erase every copy.", j.source(), key, j.Path, survivor(j.List)))
+	if len(wanted) == 1 || j.repeated(reference, twins) {
+		j.keepOne(key, twins)
 	} else {
 		j.say(fmt.Sprintf("The source is right, but a client-side apply or a strategic patch cannot tell the entries for %s apart. From now on use server-side apply for this object.", key))
 	}
@@ -104,11 +113,11 @@ func (j *job) collision(key string) {
 		return i < 0
 	})
 	p := j.newPatch()
-	p.setList(j.Path, j.List, j.inserted(kept, wanted, reference))
+	p.setList(j.Path, j.inserted(kept, wanted, reference))
 	j.tidyRecord(p, func(declared []*tree.Node) []*tree.Node { return withoutTwins(j.List, declared, twins) })
 	j.send("Set the entries as they were meant.", p)
-	if release := j.Manifest; release != nil && release.Release != nil && j.repeated(release.Root) {
-		j.say("Helm's record still has the duplicate, so the first upgrade to the corrected chart erases the entry and a second restores it. With Helm 4, use --server-side=true, which is safe.")
+	if j.repeatedInHelm() {
+		j.upgrade()
 	}
 }
 
@@ -143,12 +152,13 @@ func (j *job) droppedField() {
 		}
 		if j.Value.Kind() == tree.Array {
 			list, current := j.Path.TypeIn(j.At.Type), j.Path.Find(j.object)
-			p.setList(j.Path, list, append(diff.Missing(list, diff.All(j.Value), current), diff.All(current)...))
+			p.setList(j.Path, append(diff.Missing(list, diff.All(j.Value), current), diff.All(current)...))
 			j.send("Restore the entries.", p)
 			return
 		}
 	case j.Via == rules.ViaStaleCRD:
 		j.say("Install the CRD that has the field. Helm never upgrades the ones in a chart's crds folder, so apply it with kubectl.")
+		p.flags = []string{"--warnings-as-errors"} // or else it would seem to succeed against the old CRD
 	case j.Via == rules.ViaOldVersion:
 		definition := j.At.Definitions().Latest()
 		for _, version := range slices.Sorted(maps.Keys(definition.Versions)) {
@@ -157,6 +167,8 @@ func (j *job) droppedField() {
 			}
 		}
 		j.say(fmt.Sprintf("Have the source, and every client that writes this object, use %s.", p.apiVersion))
+	case j.Cause == rules.SchemaPruning && j.At.Definitions() != nil && j.Path.TypeIn(j.At.LatestType()) != nil:
+		j.say("The CRD has the field now, so it was most likely upgraded after the write. If the field goes again, look for a mutating webhook.")
 	case j.Cause == rules.SchemaPruning:
 		j.say(fmt.Sprintf("No patch can store a field that the schema lacks. In %s, correct the spelling or the indentation of %s, or add the field to its CRD; then apply again.", j.source(), j.Path))
 		return

@@ -16,8 +16,9 @@ type patch struct {
 	changes    int        // the operations that are not tests
 	result     *tree.Node // the object after them
 	apiVersion string
-	exact      bool // the object was seen, defaults and all, so whole values can be tested
-	blocked    bool // the object, or the entry to be mended in it, is not known
+	flags      []string // for kubectl
+	exact      bool     // the object was seen, defaults and all, so whole values can be tested
+	blocked    bool     // the object, or the entry to be mended in it, is not known
 }
 
 func (j *job) newPatch() *patch {
@@ -70,6 +71,18 @@ func (p *patch) guardEntry(pointer string, list *schema.Type, entry *tree.Node) 
 	}
 }
 
+// guardScalars tests an entry that was only replayed. The server may have added to it, and rewritten what lies deeper.
+func (p *patch) guardScalars(pointer string, entry *tree.Node) {
+	if len(entry.Members()) == 0 {
+		p.add("test", pointer, entry)
+	}
+	for _, m := range entry.Members() {
+		if m.Kind() < tree.Object {
+			p.add("test", pointer+"/"+diff.EscapePointer(m.Name), &m)
+		}
+	}
+}
+
 // set gives the member at a path a value, or removes it if that is nil.
 func (p *patch) set(path diff.Path, value *tree.Node) {
 	current := path.Find(p.result)
@@ -99,7 +112,7 @@ func (p *patch) set(path diff.Path, value *tree.Node) {
 
 // setList makes a list hold some entries. Those that it has now, and that are
 // to stay, are given by their own nodes and in their order.
-func (p *patch) setList(path diff.Path, list *schema.Type, wanted []*tree.Node) {
+func (p *patch) setList(path diff.Path, wanted []*tree.Node) {
 	current := diff.All(path.Find(p.result))
 	if p.blocked || len(current) == 0 || len(wanted) == 0 {
 		p.set(path, listOf(wanted))
@@ -119,7 +132,7 @@ func (p *patch) setList(path diff.Path, list *schema.Type, wanted []*tree.Node) 
 	}
 	for i, entry := range current {
 		if present[entry] = true; !p.exact {
-			p.guardEntry(at(i), list, entry)
+			p.guardScalars(at(i), entry)
 		}
 	}
 	for i, entry := range slices.Backward(current) {

@@ -25,6 +25,7 @@ type Plan struct {
 	Patch []byte
 
 	patchStep int
+	rollout   *rollout // the Helm upgrade with which the steps end; may be nil
 }
 
 // WithoutValues returns the steps, with the command that prints them in place of the one that carries values.
@@ -97,16 +98,12 @@ func (p *Planner) Plan(h *rules.Hit) Plan {
 
 func (j *job) say(text string) { j.Steps = append(j.Steps, report.Step{Text: text}) }
 
-func (j *job) run(text string, words ...string) {
-	j.Steps = append(j.Steps, report.Step{Text: text, Command: command(words...)})
-}
-
 // source names the place where the object is declared.
 func (j *job) source() string {
 	switch {
 	case j.Manifest == nil:
 		return "whatever writes this object"
-	case j.Manifest.Release != nil:
+	case j.fromHelm():
 		return "the chart or the values of Helm release " + j.Manifest.Release.Name
 	}
 	return "the manifest"
@@ -121,11 +118,11 @@ func (j *job) send(purpose string, p *patch) {
 	case p.blocked:
 		j.say("No patch is offered, because the evidence does not show the object as it now is. Apply the corrected source, and scan a newer snapshot.")
 	case p.changes == 0:
-		j.say("The repair of another finding on this object has already mended this one.")
+		j.say("The object itself needs no patch: it is right already, or will be after the steps above.")
 	case inPod && (j.Kind == "Pod" || j.Kind == "Job") && !j.ManifestOnly:
 		j.say("No patch can mend it, because this part of a " + j.Kind + " cannot be changed. Delete the " + j.Kind + " and create it again from the corrected source.")
 	default:
-		if inPod && !j.ManifestOnly && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, j.Kind) {
+		if inPod && !tree.Equal(j.object.Get("spec"), p.result.Get("spec")) && slices.Contains([]string{"Deployment", "StatefulSet", "DaemonSet"}, j.Kind) {
 			purpose += " This changes the pod template, so a rollout follows."
 		}
 		j.Patch, j.patchStep = p.encode(), len(j.Steps)

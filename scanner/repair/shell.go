@@ -2,6 +2,7 @@ package repair
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -16,15 +17,14 @@ import (
 const maxArgument = 120 << 10
 
 // encode returns the patch as JSON, with nothing in it that a terminal would act on.
+// kubectl reads a patch as YAML, which has no surrogate pairs, so a character that would need one stays as it is.
 func (p *patch) encode() []byte {
 	var out []byte
 	for _, r := range tree.NewArray(p.operations...).String() {
-		if text := string(r); finding.Printable(text) == text {
+		if text := string(r); finding.Printable(text) == text || utf16.RuneLen(r) > 1 {
 			out = append(out, text...)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			out = fmt.Appendf(out, `\u%04x`, unit)
+		} else {
+			out = fmt.Appendf(out, `\u%04x`, r)
 		}
 	}
 	return out
@@ -34,15 +34,25 @@ func (p *patch) encode() []byte {
 func command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = shellescape.Quote(word); finding.Printable(word) != word {
-			var octal strings.Builder
-			for _, b := range []byte(word) {
-				fmt.Fprintf(&octal, `\%03o`, b)
-			}
-			quoted[i] = `"$(printf '` + octal.String() + `')"`
-		}
+		quoted[i] = quote(word)
 	}
 	return strings.Join(quoted, " ")
+}
+
+// quote leaves to printf a word that a terminal must not see as it is.
+func quote(word string) string {
+	if finding.Printable(word) == word {
+		return shellescape.Quote(word)
+	}
+	var format []byte
+	for i, b := range []byte(word) {
+		if b < ' ' || b > '~' || b == '%' || b == '\\' || b == '\'' || i == 0 {
+			format = fmt.Appendf(format, `\%03o`, b)
+		} else {
+			format = append(format, b)
+		}
+	}
+	return `"$(printf '` + string(format) + `')"`
 }
 
 // target returns the arguments that name the object to kubectl. None can pass for a flag.
@@ -58,7 +68,7 @@ func (j *job) target(apiVersion string) []string {
 }
 
 func (j *job) kubectlPatch(p *patch) string {
-	words := append(append([]string{"kubectl", "patch"}, j.target(p.apiVersion)...), "--type=json")
+	words := slices.Concat([]string{"kubectl", "patch"}, j.target(p.apiVersion), p.flags, []string{"--type=json"})
 	if len(j.Patch) > maxArgument {
 		return command("printf", "%s", string(j.Patch)) + " | " + command(append(words, "--patch-file=/dev/stdin")...)
 	}

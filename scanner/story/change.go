@@ -35,6 +35,7 @@ func (t Teller) Change(line *timeline.Timeline, c *timeline.Change, detail Detai
 	if c.Object == nil || c.Prior == nil || c.Outcome == decode.Unchanged && c.Object == c.Prior.Object {
 		return change
 	}
+	var record []report.Edit
 	diff.Between(decode.ServedCRD(c.Prior.Object), decode.ServedCRD(c.Object), c.Type, detail.Status, func(d diff.Difference) {
 		edit := report.Edit{Op: report.Changed, Path: d.Path.String()}
 		if d.Before == nil {
@@ -46,8 +47,15 @@ func (t Teller) Change(line *timeline.Timeline, c *timeline.Change, detail Detai
 		if detail.Values && d.Path.Field() != decode.LastAppliedKey {
 			edit.Before, edit.After = t.value(c, d.Path, d.Before), t.value(c, d.Path, d.After)
 		}
-		change.Edits = append(change.Edits, edit)
+		if d.Path.Field() == decode.LastAppliedKey && edit.Op == report.Changed {
+			record = append(record, edit)
+		} else {
+			change.Edits = append(change.Edits, edit)
+		}
 	})
+	if len(change.Edits) == 0 { // otherwise it goes without saying
+		change.Edits = append(change.Edits, record...)
+	}
 	return change
 }
 

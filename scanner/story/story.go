@@ -18,6 +18,9 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner/timeline"
 )
 
+// longPatch is the size past which a patch would push the story off the screen.
+const longPatch = 1 << 10
+
 // Story returns all that is known of a finding, which was made from a hit.
 // Caused gives the IDs of the findings that a change caused.
 func (t Teller) Story(f *finding.Finding, c *rules.Case, h *rules.Hit, plan repair.Plan, caused map[*timeline.Change][]string) *report.Story {
@@ -47,8 +50,8 @@ func (t Teller) Story(f *finding.Finding, c *rules.Case, h *rules.Hit, plan repa
 			s.Timeline = append(s.Timeline, *change(one))
 		}
 	}
-	secret := c.Resource == "secrets" || c.IsRelease()
-	if plan.Patch != nil && (t.Reveal == report.NoValues || t.Reveal == report.OrdinaryValues && secret) {
+	hides := func(one *timeline.Change) bool { return mask.Hides(one, t.Reveal) }
+	if plan.Patch != nil && (t.Reveal == report.NoValues || len(plan.Patch) > longPatch || slices.ContainsFunc([]*timeline.Change{h.At, h.At.Prior, c.Last}, hides)) {
 		s.Repair = plan.WithoutValues(f.ID)
 	}
 	return s

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/lacuna-k8s/lacuna/decode"
@@ -43,7 +44,13 @@ func (c *Change) serverApply(object *tree.Node) *tree.Node {
 	if previous == nil && c.FieldManager() == "kubectl" { // it takes over what a client-side apply declared
 		previous = c.context.Reader.Untrusted(decode.LastApplied(object).Text())
 	}
-	return merge(withdraw(object.With(nil, "metadata", "managedFields"), previous, wanted, c.Type), c.Request, c.Type)
+	result := merge(withdraw(object.With(nil, "metadata", "managedFields"), previous, wanted, c.Type), c.Request, c.Type)
+	if c.FieldManager() == "kubectl" && decode.LastApplied(object) != nil { // the server keeps kubectl's record up to date
+		record := []string{"metadata", "annotations", decode.LastAppliedKey}
+		text, _ := json.Marshal(c.Request.With(nil, record...).Value()) // it came from JSON
+		result = result.With(tree.NewString(string(text)+"\n"), record...)
+	}
+	return result
 }
 
 // granular reports whether a server-side apply merges a list entry by entry.
@@ -120,13 +127,32 @@ func merge(live, config *tree.Node, t *schema.Type) *tree.Node {
 		}
 		return tree.NewObject(merged...)
 	case config.Kind() == tree.Array && granular(t):
-		old, current := byIdentity(t, live), byIdentity(t, config)
-		var merged []tree.Node
-		for _, entry := range config.Entries() {
-			merged = append(merged, *merge(old[diff.Identity(t, &entry)], &entry, t.Entry()))
-		}
-		others := slices.DeleteFunc(slices.Clone(live.Entries()), func(e tree.Node) bool { return current[diff.Identity(t, &e)] != nil })
-		return tree.NewArray(append(merged, others...)...)
+		return mergeEntries(live, config, t)
 	}
 	return config
+}
+
+// mergeEntries keeps the configuration's order, and leaves each other entry after the one that it followed.
+func mergeEntries(live, config *tree.Node, list *schema.Type) *tree.Node {
+	old, current := byIdentity(list, live), byIdentity(list, config)
+	rest := live.Entries()
+	var merged []tree.Node
+	// carry moves past the live entries up to one identity, and keeps those that the configuration lacks.
+	carry := func(until string) {
+		for ; len(rest) > 0 && diff.Identity(list, &rest[0]) != until; rest = rest[1:] {
+			if current[diff.Identity(list, &rest[0])] == nil {
+				merged = append(merged, rest[0])
+			}
+		}
+	}
+	var waiting []tree.Node // new entries, which go just before the next shared one
+	for _, entry := range config.Entries() {
+		identity := diff.Identity(list, &entry)
+		if waiting = append(waiting, *merge(old[identity], &entry, list.Entry())); old[identity] != nil {
+			carry(identity)
+			merged, waiting = append(merged, waiting...), nil
+		}
+	}
+	carry("")
+	return tree.NewArray(append(merged, waiting...)...)
 }

@@ -1,6 +1,8 @@
 package timeline
 
 import (
+	"encoding/base64"
+	"slices"
 	"time"
 
 	"github.com/lacuna-k8s/lacuna/decode"
@@ -25,7 +27,7 @@ func (c *Change) replay() {
 		c.Object = c.stored(c.Request, nil)
 	case prior == nil:
 	case c.Subresource == "binding":
-		c.Object = prior.With(c.Request.At("target", "name"), "spec", "nodeName")
+		c.Object = c.bound(prior)
 	case c.Subresource == "scale":
 		if replicas := c.Request.At("spec", "replicas"); !c.Custom() && c.PatchType() != JSONPatch {
 			if replicas == nil {
@@ -46,10 +48,36 @@ func (c *Change) replay() {
 	if c.Object == nil {
 		return
 	}
+	if c.Resource == "secrets" && !c.Custom() {
+		c.Object = withoutStringData(c.Object)
+	}
 	c.Replayed, c.Type = true, c.TypeOf(c.apiVersion())
 	if c.Subresource == "" && decode.Released(c.Object) {
 		c.Outcome, c.Object, c.Replayed = decode.Deleted, nil, false
 	}
+}
+
+// bound returns a Pod as a binding leaves it: on its node, and no longer unschedulable.
+func (c *Change) bound(pod *tree.Node) *tree.Node {
+	scheduled := tree.NewObject(tree.NewString("PodScheduled").Named("type"), tree.NewString("True").Named("status"))
+	conditions := slices.DeleteFunc(slices.Clone(pod.At("status", "conditions").Entries()), func(condition tree.Node) bool {
+		return tree.Equal(condition.Get("type"), scheduled.Get("type"))
+	})
+	return pod.With(c.Request.At("target", "name"), "spec", "nodeName").With(tree.NewArray(append(conditions, *scheduled)...), "status", "conditions")
+}
+
+// withoutStringData returns a Secret as it is stored, with its stringData encoded into its data.
+func withoutStringData(secret *tree.Node) *tree.Node {
+	plain := secret.Get("stringData")
+	if len(plain.Members()) == 0 {
+		return secret.With(nil, "stringData")
+	}
+	replaced := plain.Index()
+	data := slices.DeleteFunc(slices.Clone(secret.Get("data").Members()), func(m tree.Node) bool { return replaced.Get(m.Name) != nil })
+	for _, m := range plain.Members() {
+		data = append(data, tree.NewString(base64.StdEncoding.EncodeToString([]byte(m.Text()))).Named(m.Name))
+	}
+	return secret.With(nil, "stringData").With(tree.NewObject(data...), "data")
 }
 
 func (c *Change) replayPatch(prior *tree.Node) *tree.Node {

@@ -43,7 +43,7 @@ func (t *Timeline) At(m Moment, clock *Clock) (state State) {
 		return state
 	}
 	c := later[next]
-	state.Doubtful = state.Doubtful || c.Gap || m.Revision == 0 && c.When().IsZero() && !c.surelyAfter(m, clock)
+	state.Doubtful = state.Doubtful || c.Gap || c.mayPrecede(m, clock)
 	if !state.Exists && !c.Creates() && c.Outcome == decode.Stored {
 		born := Moment{c.Created, decode.TimeOf(c.Object.At("metadata", "creationTimestamp"))}
 		state.Exists = happened == 0 && !born.After(m)
@@ -68,6 +68,16 @@ func (c *Change) happenedBy(m Moment, clock *Clock) bool {
 	}
 	// With nothing else to date it, a version is as old as the newest write that its managedFields book.
 	return c.Object != nil && c.Gap && !c.surelyAfter(m, clock)
+}
+
+// mayPrecede reports whether a change that is not known to have happened by a moment may have, because it lacks that measure.
+func (c *Change) mayPrecede(m Moment, clock *Clock) bool {
+	if m.Revision == 0 {
+		return c.When().IsZero() && !c.surelyAfter(m, clock)
+	}
+	_, latest := clock.Bounds(m.Revision)
+	follows := c.Prior != nil && c.Prior.Revision >= m.Revision
+	return c.Revision == 0 && !follows && (latest.IsZero() || !c.Received.After(latest))
 }
 
 func (c *Change) surelyAfter(m Moment, clock *Clock) bool {
