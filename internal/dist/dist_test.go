@@ -38,14 +38,14 @@ func TestRelease(t *testing.T) {
 	}
 	must(t, yaml.Unmarshal(read(t, "dist/lacuna.yaml"), &manifest))
 	var got []string
-	checksums := ""
+	var checksums []byte
 	for _, p := range manifest.Spec.Platforms {
 		name := path.Base(p.URI)
 		packed := read(t, "dist/"+name)
 		if sum := fmt.Sprintf("%x", sha256.Sum256(packed)); sum != p.SHA256 {
 			t.Errorf("%s has checksum %s, and the manifest says %s", name, sum, p.SHA256)
 		}
-		checksums += p.SHA256 + "  " + name + "\n"
+		checksums = fmt.Appendf(checksums, "%s  %s\n", p.SHA256, name)
 		got = append(append(got, fmt.Sprintln(manifest.Spec.Version, p.Selector.MatchLabels, p.URI, p.Bin)), members(t, name, packed)...)
 	}
 	want := []string{
@@ -57,7 +57,7 @@ func TestRelease(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff(checksums, string(read(t, "dist/checksums.txt"))); diff != "" {
+	if diff := cmp.Diff(string(checksums), string(read(t, "dist/checksums.txt"))); diff != "" {
 		t.Error(diff)
 	}
 }
