@@ -3,6 +3,7 @@ BINDIR ?= $(if $(PREFIX),$(PREFIX)/bin,$(or $(shell go env GOBIN),$(shell go env
 VERSION ?= $(or $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null),v0.0.0-g$(shell git describe --always --abbrev=12 --exclude '*' --dirty 2>/dev/null || echo 0))
 # Where the archives will be published, for the krew manifest.
 RELEASE_URL ?= https://github.com/lacuna-k8s/lacuna/releases/download/$(VERSION)
+PLATFORMS ?= linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64
 FUZZTIME ?= 30s
 GOLANGCI_LINT ?= golangci-lint
 # The benchmark's generator and peers, a folder for its inputs, and its flags (see BENCH_FLAGS=-h).
@@ -54,7 +55,7 @@ install: build ## install lacuna and kubectl-lacuna into GOBIN, or PREFIX/bin
 
 dist: ## write release archives, checksums and a krew manifest to dist/
 	rm -rf dist
-	go run ./internal/dist -out dist -version '$(VERSION)' -url '$(RELEASE_URL)' -- $(BUILD_FLAGS)
+	go run ./internal/dist -out dist -platforms '$(PLATFORMS)' -version '$(VERSION)' -url '$(RELEASE_URL)' -- $(BUILD_FLAGS)
 
 clean: ## remove bin/ and dist/
 	rm -rf bin dist

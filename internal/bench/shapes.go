@@ -97,7 +97,7 @@ func (b *bench) clusters() (shapes []shape) {
 		{"a list of 10,000 entries", "list", 10_000, longList, []string{"replay"}},
 		{"a list of 10,000 entries with duplicates", "duplicates", 10_000, longListOfTwins, []string{"repair --all"}},
 		{"a list of 10,000 entries with erasures", "erasures", 10_000, longListErased, []string{"repair --all", "scan -o html"}},
-		{"10,000 workloads, each with findings", "workloads", 10_000, allErased, []string{"repair --all", "scan -o table", "scan -o sarif", "scan -o html"}},
+		{"10,000 workloads, each with a finding", "workloads", 10_000, allErased, []string{"repair --all", "scan -o table", "scan -o sarif", "scan -o html"}},
 	} {
 		made := func(s size, v view) input {
 			story := c.story(s.of(c.full))

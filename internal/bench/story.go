@@ -69,11 +69,11 @@ func longListOfTwins(n int) story {
 }
 
 func longListErased(n int) story {
-	return story{twice(1, withTwins(variables(n/2), n/2), variables(n/2), n/2), planted{1, 1}}
+	return story{twice(1, withTwins(variables(n/2), n/2), variables(n/2), n/2), planted{erasures: 1}}
 }
 
 func allErased(n int) story {
-	return story{twice(n, withTwins(variables(8), 1), variables(8), 1), planted{n, n}}
+	return story{twice(n, withTwins(variables(8), 1), variables(8), 1), planted{erasures: n}}
 }
 
 // twice creates some Deployments with one list, and applies another to each.

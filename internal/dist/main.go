@@ -28,11 +28,11 @@ func main() {
 	flag.StringVar(&r.Version, "version", "", "the version, such as v1.2.0")
 	flag.StringVar(&r.URL, "url", "", "where the archives will be published")
 	out := flag.String("out", "dist", "the folder to write to")
-	platforms := flag.String("platforms", "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64", "what to build for")
+	platforms := flag.String("platforms", "", "what to build for, such as linux/amd64,darwin/arm64")
 	flag.Parse()
 	log.SetFlags(0)
-	if r.Version == "" || r.URL == "" {
-		log.Fatal("dist: give -version and -url")
+	if r.Version == "" || r.URL == "" || *platforms == "" {
+		log.Fatal("dist: give -version, -url and -platforms")
 	}
 	if err := r.write(*out, strings.Split(*platforms, ","), flag.Args()); err != nil {
 		log.Fatal("dist: ", err)
