@@ -10,8 +10,7 @@ import (
 	"github.com/lacuna-k8s/lacuna/storage/record"
 )
 
-// event decodes an audit event in one pass over its bytes. Most events are
-// reads, so the small members are only located until the verb is known.
+// event decodes an audit event in one pass over its bytes.
 func (d *Decoder) event(r *record.Record, c *Change) error {
 	var stage, user, target, request, received, completed string
 	cursor := jsonwalk.New(jsonwalk.View(r.Data))
@@ -28,6 +27,10 @@ func (d *Decoder) event(r *record.Record, c *Change) error {
 			c.uri = cursor.Skip()
 		case "verb":
 			c.Verb = cursor.String()
+			// Only a patch can take effect and never have its outcome logged.
+			if !isWrite(c.Verb) || stage == "RequestReceived" && c.Verb != "patch" {
+				return c.passOver(&cursor)
+			}
 		case "user":
 			user = cursor.Skip()
 		case "userAgent":
@@ -54,9 +57,8 @@ func (d *Decoder) event(r *record.Record, c *Change) error {
 		return ErrTornEvent
 	}
 	c.Time = parseTime(completed, received)
-	// Only a patch can take effect and never have its outcome logged.
 	pending := stage == "RequestReceived"
-	if !isWrite(c.Verb) || pending && c.Verb != "patch" || stage == "ResponseStarted" || !c.readTarget(target) {
+	if c.Verb == "" || pending && c.Verb != "patch" || stage == "ResponseStarted" || !c.readTarget(target) {
 		return ErrIrrelevant
 	}
 	c.reader, c.Received, c.User = &d.Reader, parseTime(received, completed), unquote(member(user, "username"))
@@ -72,6 +74,25 @@ func (d *Decoder) event(r *record.Record, c *Change) error {
 		return ErrIrrelevant // a review, which is never stored, or a generated name that the log lacks
 	}
 	return nil
+}
+
+// passOver takes only the time from an event that changes nothing, and checks that it is whole.
+func (c *Change) passOver(cursor *jsonwalk.Cursor) error {
+	if cursor.Leave(); !cursor.Done() {
+		return ErrTornEvent
+	}
+	// A search for the rare capital is quicker than one for the whole name.
+	const name = `Timestamp"`
+	for rest := cursor.Since(0); c.Time.IsZero(); {
+		before, after, found := strings.Cut(rest, name)
+		if !found {
+			break
+		}
+		if rest = after; strings.HasSuffix(before, `"stage`) {
+			c.Time = parseTime(unquote(strings.TrimLeft(rest, " :")), "")
+		}
+	}
+	return ErrIrrelevant
 }
 
 func isWrite(verb string) bool {

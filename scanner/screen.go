@@ -58,7 +58,7 @@ func (l *loader) distinct(object index.Object) index.Object {
 	for i := range object {
 		e := &object[i]
 		last := &previous[e.Flags&index.Logged]
-		repeats := e.Flags&index.Shows != 0 && *last != nil && (*last).Flags&index.Shows != 0 && (*last).Digest == e.Digest && !mixed
+		repeats := *last != nil && e.Digest != 0 && (*last).Digest == e.Digest && !mixed
 		if e.Flags&index.Sends != 0 || e.Flags&(index.Shows|index.Replays) != 0 && !repeats {
 			l.picked, *last = append(l.picked, *e), e
 		}

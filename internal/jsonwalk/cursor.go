@@ -6,10 +6,7 @@
 package jsonwalk
 
 import (
-	"strings"
 	"unsafe"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Cursor is a position in JSON text. After malformed text it is Failed, and
@@ -68,6 +65,13 @@ func (c *Cursor) Enter(bracket byte) bool {
 // Member moves to the value of the entered object's next member, which the
 // caller must then consume. After the last member it leaves the object.
 func (c *Cursor) Member() (name string, ok bool) {
+	// The usual case, in compact JSON: a comma, a plain name, a colon.
+	if at := c.at + 1; at < len(c.text) && c.text[at] == '"' && c.text[at-1] == ',' && !c.opened {
+		if end, escaped := stringEnd(c.text, at); !escaped && end > 0 && end < len(c.text) && c.text[end] == ':' {
+			c.at = end + 1
+			return c.text[at+1 : end-1], true
+		}
+	}
 	if !c.next('}') {
 		return "", false
 	}
@@ -79,6 +83,15 @@ func (c *Cursor) Member() (name string, ok bool) {
 	}
 	c.fail()
 	return "", false
+}
+
+// Leave skips the rest of the entered object, from between two of its members, and returns that text.
+func (c *Cursor) Leave() string {
+	start := c.at
+	if c.at, c.opened = containerEnd(c.text, start, '{'), false; c.at < 0 {
+		c.fail()
+	}
+	return c.text[start:c.at]
 }
 
 // Element is like Member, for an array.
@@ -108,7 +121,7 @@ func (c *Cursor) Skip() string {
 	case first == '"':
 		end, _ = stringEnd(c.text, start)
 	case first == '{' || first == '[':
-		end = containerEnd(c.text, start)
+		end = containerEnd(c.text, start+1, first)
 	case first == '-' || '0' <= first && first <= '9' || first == 't' || first == 'f' || first == 'n':
 		end = literalEnd(c.text, start)
 	}
@@ -146,30 +159,6 @@ func (c *Cursor) Quoted() (quoted string, escaped bool) {
 	}
 	c.at = end
 	return c.text[start:end], escaped
-}
-
-// AppendUnquoted appends the content of a quoted string.
-func AppendUnquoted(dst []byte, quoted string) []byte {
-	// A whole manifest is often one string, with an escaped quote every few bytes: take those here.
-	rest := quoted[1 : len(quoted)-1]
-	for {
-		i := strings.IndexByte(rest, '\\')
-		if i < 0 {
-			return append(dst, rest...)
-		}
-		dst = append(dst, rest[:i]...)
-		switch rest[i+1] {
-		case '"', '\\', '/':
-			dst = append(dst, rest[i+1])
-		case 'n':
-			dst = append(dst, '\n')
-		default:
-			// Like the API server, keep what can be read of a string with a bad escape or bad UTF-8.
-			dst, _ = jsontext.AppendUnquote(dst, `"`+rest[i:]+`"`)
-			return dst
-		}
-		rest = rest[i+2:]
-	}
 }
 
 func (c *Cursor) fail() { c.at, c.failed = len(c.text), true }

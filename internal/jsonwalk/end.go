@@ -5,8 +5,9 @@ import (
 	"math/bits"
 )
 
-// The functions here take the offset of a value's first byte, and return the
-// offset just past its last, or -1 if the text ends first.
+// The functions here take the offset of a value's first byte or, for a container,
+// of any point between its members. They return the offset just past its last
+// byte, or -1 if the text ends first.
 
 const (
 	lowBits  = 0x0101010101010101
@@ -19,7 +20,7 @@ func matches(word uint64, b byte) uint64 {
 	return (x - lowBits) &^ x & highBits
 }
 
-func stringEnd(text string, start int) (end int, escaped bool) {
+func portableStringEnd(text string, start int) (end int, escaped bool) {
 	data := Bytes(text)
 	for i := start + 1; i < len(data); {
 		if i+8 <= len(data) {
@@ -57,13 +58,12 @@ func literalEnd(text string, start int) int {
 
 // portableContainerEnd counts only brackets of the container's own kind: in
 // sound JSON the others nest inside them.
-func portableContainerEnd(text string, start int) int {
-	opener := text[start]
-	depth := 0
-	for i := start; i < len(text); i++ {
+func portableContainerEnd(text string, inside int, opener byte) int {
+	depth := 1
+	for i := inside; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			end, _ := stringEnd(text, i)
+			end, _ := portableStringEnd(text, i)
 			if end < 0 {
 				return -1
 			}

@@ -21,26 +21,47 @@ type nesting struct {
 }
 
 // scanBlocks reads whole blocks until the depth falls to zero, and returns the
-// offset past that bracket, or -1.
+// offset past that bracket, or -1. If the opener is a quote, it stops at the next real one.
 //
 //go:noescape
 func scanBlocks(data *byte, blocks int, state *nesting) int
 
-func containerEnd(text string, start int) int {
-	if !vectorised {
-		return portableContainerEnd(text, start)
-	}
-	state := nesting{depth: 1, opener: uint64(text[start])}
+// firstSpecial returns the offset of the first quote or backslash, or else of the last part of the text that is too short for it.
+//
+//go:noescape
+func firstSpecial(data *byte, size int) int
+
+func stringEnd(text string, start int) (end int, escaped bool) {
 	rest := text[start+1:]
+	i := firstSpecial(unsafe.StringData(rest), len(rest))
+	switch {
+	case i < len(rest) && rest[i] == '"':
+		return start + i + 2, false
+	case i < len(rest) && rest[i] == '\\' && vectorised:
+		return blocksEnd(text, start+1+i, '"'), true
+	}
+	return portableStringEnd(text, start+i)
+}
+
+func containerEnd(text string, inside int, opener byte) int {
+	if !vectorised {
+		return portableContainerEnd(text, inside, opener)
+	}
+	return blocksEnd(text, inside, opener)
+}
+
+func blocksEnd(text string, inside int, opener byte) int {
+	state := nesting{depth: 1, opener: uint64(opener)}
+	rest := text[inside:]
 	if end := scanBlocks(unsafe.StringData(rest), len(rest)/blockSize, &state); end >= 0 {
-		return start + 1 + end
+		return inside + end
 	}
 	// The text may end at the end of a mapping, so the last block is read from a copy.
 	var tail [blockSize]byte
 	whole := len(rest) - len(rest)%blockSize
 	copy(tail[:], rest[whole:])
 	if end := scanBlocks(&tail[0], 1, &state); end >= 0 {
-		return start + 1 + whole + end
+		return inside + whole + end
 	}
 	return -1
 }

@@ -28,6 +28,10 @@ TEXT ·scanBlocks(SB), NOSPLIT, $0-32
 	MOVQ 8(BX), R9
 	MOVQ 16(BX), R10
 	MOVQ 24(BX), AX
+	XORL R14, R14
+	CMPQ AX, $0x22
+	SETEQ R14
+	NEGQ R14               // all ones in a string
 	SPLAT(X6, Y6)          // the opening bracket
 	ADDQ $2, AX
 	SPLAT(X7, Y7)          // the closing bracket
@@ -59,6 +63,9 @@ block:
 	ANDQ  BX, DX
 	SHRQ  $63, DX
 	MOVQ  DX, R10
+	MOVQ  CX, BX
+	ANDQ  R14, BX
+	JNZ   found
 
 	// A carry-less product with all ones is a running XOR: it fills in the strings.
 	VMOVQ      CX, X2
@@ -72,6 +79,7 @@ block:
 	MASK(Y7, R12)
 	ANDNQ   R11, CX, R11   // the opening brackets
 	ANDNQ   R12, CX, R12   // the closing brackets
+	ANDNQ   R12, R14, R12
 	POPCNTQ R12, DX
 	MOVQ    R8, CX
 
@@ -91,6 +99,7 @@ candidate:
 	MOVQ    AX, CX
 	JNE     candidate
 
+found:
 	TZCNTQ BX, BX
 	SUBQ   data+0(FP), SI
 	LEAQ   1(SI)(BX*1), AX
@@ -113,3 +122,50 @@ unclosed:
 	MOVQ $-1, ret+24(FP)
 	VZEROUPPER
 	RET
+
+// func firstSpecial(data *byte, size int) int
+//
+// It uses SSE2, which every amd64 has and which is enough for a short string.
+TEXT ·firstSpecial(SB), NOSPLIT, $0-24
+	MOVQ  data+0(FP), SI
+	MOVQ  size+8(FP), DI
+	XORL  CX, CX
+	MOVOU quotes<>(SB), X4
+	MOVOU backslashes<>(SB), X5
+
+chunk:
+	LEAQ     32(CX), DX
+	CMPQ     DX, DI
+	JA       done
+	MOVOU    (SI)(CX*1), X0
+	MOVOU    16(SI)(CX*1), X2
+	MOVO     X0, X1
+	MOVO     X2, X3
+	PCMPEQB  X4, X0
+	PCMPEQB  X5, X1
+	PCMPEQB  X4, X2
+	PCMPEQB  X5, X3
+	POR      X1, X0
+	POR      X3, X2
+	PMOVMSKB X0, AX
+	PMOVMSKB X2, BX
+	SHLL     $16, BX
+	ORL      BX, AX
+	JNZ      special
+	MOVQ     DX, CX
+	JMP      chunk
+
+special:
+	REP; BSFL AX, AX       // TZCNT where there is one
+	ADDQ AX, CX
+
+done:
+	MOVQ CX, ret+16(FP)
+	RET
+
+DATA  quotes<>+0(SB)/8, $0x2222222222222222
+DATA  quotes<>+8(SB)/8, $0x2222222222222222
+GLOBL quotes<>(SB), RODATA|NOPTR, $16
+DATA  backslashes<>+0(SB)/8, $0x5c5c5c5c5c5c5c5c
+DATA  backslashes<>+8(SB)/8, $0x5c5c5c5c5c5c5c5c
+GLOBL backslashes<>(SB), RODATA|NOPTR, $16

@@ -2,4 +2,8 @@
 
 package jsonwalk
 
-func containerEnd(text string, start int) int { return portableContainerEnd(text, start) }
+func stringEnd(text string, start int) (end int, escaped bool) { return portableStringEnd(text, start) }
+
+func containerEnd(text string, inside int, opener byte) int {
+	return portableContainerEnd(text, inside, opener)
+}

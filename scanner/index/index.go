@@ -49,7 +49,7 @@ type Entry struct {
 	Base     int64  // the revision that an update started from
 	Received int64  // in microseconds since 1970
 	Took     uint32 // microseconds
-	// Digest covers the object but for its status and the server's bookkeeping.
+	// Digest covers the object but for its status and the server's bookkeeping. It is 0 if it was not taken.
 	Digest uint32
 	UID    uint32 // a hash, or 0
 	Flags  Flags

@@ -48,10 +48,11 @@ func (r *reader) read(rec *record.Record) {
 	r.decoder.Reset()
 	c := &r.change
 	err := r.decoder.Decode(rec, c)
-	resource := ResourceOf(c.Ref)
-	if !r.count(c, resource, err) {
+	if !r.count(c, err) {
 		return
 	}
+	resource := ResourceOf(c.Ref)
+	r.countChange(c, resource)
 	e := Entry{Key: Key(mix(mix(uint64(resource), c.Namespace), c.Name)), Resource: resource, Location: rec.Location, Revision: c.Revision, Flags: flagsOf(c)}
 	if c.UID != "" {
 		e.UID = uint32(mix(0, c.UID)) | 1
@@ -71,7 +72,7 @@ func (r *reader) read(rec *record.Record) {
 			e.Flags |= Copy
 		}
 	}
-	if c.Object != nil && e.Flags&Churn == 0 {
+	if c.Object != nil && e.Flags&(Churn|Copy) == 0 { // the screen seldom walks these
 		e.Digest = digest(c.Object)
 	}
 	if c.IsRelease() {

@@ -93,20 +93,22 @@ func (n *InputCount) span(from, to time.Time) {
 }
 
 // count tallies a record, and reports whether it belongs in the index.
-func (t *Tally) count(c *decode.Change, resource Resource, err error) bool {
+func (t *Tally) count(c *decode.Change, err error) bool {
 	at := c.Witness.Location
 	input := t.input(int(at.Input))
 	input.Records++
 	input.span(c.Time, c.Time)
-	if err != nil {
-		if errors.Is(err, decode.ErrIrrelevant) {
-			return false
-		}
-		t.failure(Failure{reason(err), c.Resource}).Add(at)
-		if c.Witness.Form != record.Revision { // a closed value is still a revision of its key
-			return false
-		}
+	if err == nil || errors.Is(err, decode.ErrIrrelevant) {
+		return err == nil
 	}
+	t.failure(Failure{reason(err), c.Resource}).Add(at)
+	return c.Witness.Form == record.Revision // a closed value is still a revision of its key
+}
+
+// countChange tallies a record that does.
+func (t *Tally) countChange(c *decode.Change, resource Resource) {
+	at := c.Witness.Location
+	input := t.input(int(at.Input))
 	if c.Logged() && c.Code != 0 {
 		// Go by the level's name only where the bodies do not speak for themselves.
 		switch {
@@ -131,7 +133,6 @@ func (t *Tally) count(c *decode.Change, resource Resource, err error) bool {
 			count.NoSchema.Add(at)
 		}
 	}
-	return true
 }
 
 // reason strips an error of its details, so that like failures are counted together.
