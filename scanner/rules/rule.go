@@ -25,6 +25,7 @@ type Rule struct {
 // All lists the rules.
 var All = []*Rule{DuplicateKey, MissingKey, EntryErased, NullDropped, NullInjected, FieldDropped}
 
+//go:generate go run ../../internal/ruledoc ../../docs/rules.md
 //go:embed doc/*.md
 var documents embed.FS
 
