@@ -86,7 +86,7 @@ func (r *Reader) values(f *frame, in scope) bool {
 	for at < len(f.text) {
 		c := jsonwalk.New(f.text[at:])
 		value := c.Skip()
-		if c.Failed() {
+		if c.Failed() || value[0] == '{' && !startsJSON(value) {
 			return false
 		}
 		at += c.Offset()
