@@ -62,7 +62,7 @@ func (o *historyOptions) run(ctx context.Context, object string, paths []string)
 				fmt.Fprintln(o.out)
 			}
 			if len(histories) > 1 && !o.diff && o.output == "text" { // the table does not say whose it is
-				fmt.Fprintln(o.out, finding.Printable(changes[0].Object.String()))
+				fmt.Fprintln(o.out, finding.Printable(changes[0].String()))
 			}
 			if err := o.print(changes); err != nil {
 				return nil, err

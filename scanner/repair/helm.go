@@ -92,11 +92,11 @@ func Preamble(plans []Plan) string {
 			charts[plan.rollout.chart] = true
 		}
 	}
-	text := "#!/bin/sh\n# Read this first: some steps are yours to do. It acts on kubectl's current context.\nset -e\n"
+	lines := []string{"#!/bin/sh", "# Read this first: some steps are yours to do. It acts on kubectl's current context.", "set -e"}
 	for _, chart := range slices.Sorted(maps.Keys(charts)) {
-		text += `: "${` + chart + `:?set it to the corrected chart}"` + "\n"
+		lines = append(lines, `: "${`+chart+`:?set it to the corrected chart}"`)
 	}
-	return text + "\n"
+	return strings.Join(lines, "\n") + "\n\n"
 }
 
 // An Upgrade is the steps that take one Helm release to its corrected chart.

@@ -67,7 +67,7 @@ func TestRepairLatentFaults(t *testing.T) {
 	prove(t, lab.Latest, []mishap{
 		{name: "apply", views: everywhere, kind: "duplicate-key", fault: applies(withEnv(twins)), corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "manifest-only", views: everywhere, kind: "duplicate-key", fault: applies(manifestOnly...), corrected: withEnv(single), right: envIs(single)},
-		{name: "create", views: everywhere, kind: "duplicate-key", fault: func(s site) { s.kubectl(lab.Alice, withEnv(twins), "create") },
+		{name: "create", views: everywhere, kind: "duplicate-key", fault: func(s site) { s.kubectl(withEnv(twins), "create") },
 			corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "helm3", views: everywhere, kind: "duplicate-key", helm: "3", fault: releases("3", withEnv(twins)), corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "helm3-unpausable", views: logged, kind: "duplicate-key", helm: "3", fault: releases("3", statefulSet(twins)),
@@ -83,7 +83,7 @@ func TestRepairLatentFaults(t *testing.T) {
 		{name: "reference", views: logged, kind: "duplicate-key", fault: applies(withEnv("[{name: OPTS, value: a}, {name: OPTS, value: $(OPTS) b}]")), bySource: true,
 			again: func(s site) {
 				s.expect("before the corrected source", envIs("[{value: a}, {value: $(OPTS) b}]"))
-				s.kubectl(lab.Alice, withEnv(inlined), "apply", "--server-side", "--force-conflicts")
+				s.kubectl(withEnv(inlined), "apply", "--server-side", "--force-conflicts")
 				s.apply(withEnv(inlined))
 			}, right: envIs(inlined)},
 		{name: "custom", views: everywhere, kind: "duplicate-key", fault: applies(custom("Gateway", "routes: [{name: a, to: old}, {name: b}, {name: a, to: new}]")),
@@ -123,7 +123,7 @@ func TestRepairErasedEntries(t *testing.T) {
 		{name: "helm3", views: everywhere, kind: "duplicate-delete", helm: "3", fault: releases("3", withEnv(twins), withEnv(tidy)), corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "helm4", views: withSnapshot, kind: "duplicate-delete", helm: "4", fault: releases("4", withEnv(twins), withEnv(tidy)), corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "ports", views: everywhere, kind: "key-collision", fault: applies(service("["+udp+"]"), ports),
-			again: func(s site) { s.kubectl(lab.Alice, ports, "apply", "--server-side", "--force-conflicts") },
+			again: func(s site) { s.kubectl(ports, "apply", "--server-side", "--force-conflicts") },
 			right: state{"services", "spec/ports", "[" + udp + ", " + tcp + "]"}},
 		{name: "folded", views: everywhere, kind: "key-collision", fault: applies(withEnv(single), withEnv(twins)), corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "folded-helm3", views: withSnapshot, kind: "key-collision", helm: "3", fault: releases("3", withEnv(single), workload("Deployment", "env: "+twins, "hostname: web")), corrected: withEnv(tidy), right: envIs(tidy)},
@@ -152,9 +152,9 @@ func TestRepairErasedEntries(t *testing.T) {
 			s.patch(lab.Bob, "blocks", lab.MergePatch, "metadata: {finalizers: [a.example/one]}")
 		}, corrected: strings.Replace(custom("Block", ""), "metadata: {name: web}", finalizers, 1), right: state{"blocks", "metadata/finalizers", "[a.example/one, b.example/two]"}},
 		{name: "stale", views: withBodies, kind: "stale-update", fault: func(s site) {
-			s.kubectl(lab.Alice, withEnv("[{name: X, value: x}]"), "create")
+			s.kubectl(withEnv("[{name: X, value: x}]"), "create")
 			s.patch(lab.Bob, "deployments", lab.JSONPatch, "[{op: add, path: /"+appPath+"/env/-, value: {name: DB, value: new}}]")
-			s.kubectl(lab.Alice, withEnv("[{name: X, value: x}]"), "replace")
+			s.kubectl(withEnv("[{name: X, value: x}]"), "replace")
 		}, corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "ownership", views: withAuthors, kind: "apply-ownership", fault: func(s site) {
 			serverApplies("deployments", withPod("tolerations: ["+spot+"]"))(s)

@@ -62,16 +62,16 @@ func (s site) url(resource string) string {
 	return prefix + "/namespaces/" + s.namespace + "/" + resource + "/web"
 }
 
-func (s site) kubectl(user, manifest string, args ...string) {
+func (s site) kubectl(manifest string, args ...string) {
 	s.Helper()
-	s.as(user).Kubectl(manifest, append(args, "--validate=false", "-f", "-")...)
+	s.as(lab.Alice).Kubectl(manifest, append(args, "--validate=false", "-f", "-")...)
 	s.settle()
 }
 
 func (s site) apply(manifests ...string) {
 	s.Helper()
 	for _, manifest := range manifests {
-		s.kubectl(lab.Alice, manifest, "apply")
+		s.kubectl(manifest, "apply")
 	}
 }
 
