@@ -154,6 +154,8 @@ func TestTornAndForeignText(t *testing.T) {
 		"no line breaks":      {e + e + e, 3, ""},
 		"cut array":           {"[" + e + "," + e + "," + e[:200], 2, "torn-record@1*1"},
 		"event in a body":     {`{"requestObject":` + e + `,"verb":"create","auditID":"2"}`, 1, ""},
+		"a warning first":     {"WARNING: preview\n[\n  " + e + "\n]\n", 1, ""},
+		"a comma too many":    {`{"events":[` + e + `],}`, 1, "torn-record@1*1"},
 		"local dates":         {"AuditId,Verb,StageReceivedTime [UTC]\n1,get,\"1/2/2027, 1:02:20 PM\"\n", 1, "local-time@2*1"},
 		"another GCP service": {`{"protoPayload":{"serviceName":"compute.googleapis.com"}}` + "\n" + e + "\n", 1, ""},
 	} {
@@ -164,12 +166,12 @@ func TestTornAndForeignText(t *testing.T) {
 }
 
 func TestGKERefusalAndDryRun(t *testing.T) {
-	entry := `{"insertId":"a","labels":{"command.gke.io/dryRun":""},"protoPayload":{"methodName":"io.k8s.core.v1.namespaces.finalize.update",
+	entry := `{"insertId":"a","timestamp":"2027-01-02 14:02:20.5+0100","labels":{"command.gke.io/dryRun":""},"protoPayload":{"methodName":"io.k8s.core.v1.namespaces.finalize.update",
 		"resourceName":"core/v1/namespaces/shop/finalize","status":{"code":3,"message":"INVALID_ARGUMENT"},
-		"response":{"@type":"core.k8s.io/v1.Status","code":422,"kind":"Status","message":"invalid"}}}`
+		"response":{"@type":"core.k8s.io/v1.Status","code":422.0,"kind":"Status","message":"invalid"}}}`
 	got := string(read(t, piped([]byte(entry)), "-").records[0].Data)
 	for _, want := range []string{
-		`"requestURI":"?dryRun=All"`, `"responseStatus":{"code":422,"message":"invalid"}`, `"responseObject":{"code":422,`,
+		`"requestURI":"?dryRun=All"`, `"stageTimestamp":"2027-01-02T13:02:20.5Z"`, `"responseStatus":{"code":422,"message":"invalid"}`, `"responseObject":{"code":422,`,
 		`{"namespace":"shop","apiVersion":"v1","resource":"namespaces","name":"shop","subresource":"finalize"}`,
 	} {
 		if !strings.Contains(got, want) {

@@ -3,7 +3,6 @@ package audit
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lacuna-k8s/lacuna/internal/jsonwalk"
 	"github.com/lacuna-k8s/lacuna/storage/record"
@@ -123,8 +122,6 @@ func (t *table) set(cells *row, i int, text string) {
 	}
 }
 
-var localTime = record.Note{Topic: "local-time", Text: "times are in a local format that cannot be read without guessing, and were left out; export with az monitor log-analytics query"}
-
 func (r *Reader) emitRow(at Position, cells *row) {
 	w := beginObject(r.rewritten[:0])
 	w.text("kind", "Event")
@@ -139,11 +136,7 @@ func (r *Reader) emitRow(at Position, cells *row) {
 		case column.cell == textCell:
 			w.text(column.field, text)
 		case column.cell == timeCell:
-			if stamp, ok := utcTime(text); ok {
-				w.text(column.field, stamp)
-			} else {
-				r.sink.Note(localTime, at)
-			}
+			w.text(column.field, r.timestamp(at, text))
 		case strings.Contains(text[:min(len(text), 32)], "skipped-too-big-size-object"):
 			truncated = true
 		case isOneValue(text):
@@ -156,12 +149,4 @@ func (r *Reader) emitRow(at Position, cells *row) {
 	w.close()
 	r.rewritten = w.json
 	r.emitRewritten(at, record.Event)
-}
-
-func utcTime(text string) (string, bool) {
-	if _, err := time.Parse(time.RFC3339, text); err == nil {
-		return text, true
-	}
-	t, err := time.Parse(time.DateTime, strings.Replace(text, "T", " ", 1))
-	return t.Format(time.RFC3339Nano), err == nil
 }

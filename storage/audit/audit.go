@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -127,10 +128,31 @@ func Detect(head []byte) (Layout, error) {
 		return JSON, nil
 	case patterns().yamlStart.MatchString(text) && patterns().yamlKey.MatchString(text):
 		return YAML, nil
+	case preamble(text, "apiVersion:") > 0:
+		return YAML, nil
+	case preamble(text, "{", "[") > 0 && !hasWholeLine(text):
+		return JSON, nil
 	case findTable(text) != nil:
 		return CSV, nil
 	}
 	return Lines, nil
+}
+
+// preamble returns the length of the few lines, such as a tool's warnings, that
+// come before a line whose first word is one of starts. It is 0 if there is none.
+func preamble(text string, starts ...string) int {
+	const longest = 1024
+	length := 0
+	for line := range strings.Lines(text[:min(len(text), longest)]) {
+		if word, _, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " "); slices.Contains(starts, word) {
+			return length
+		}
+		if strings.ContainsAny(line, "{}") {
+			break
+		}
+		length += len(line)
+	}
+	return 0
 }
 
 // startsJSON tells an object, or an array of records, from a prefix in brackets.

@@ -42,7 +42,11 @@ var errStopped = errors.New("no more chunks are wanted")
 
 func splitJSON(ctx context.Context, text []byte, emit func(Chunk) bool) error {
 	s := splitter{ctx: ctx, text: jsonwalk.View(text), emit: emit}
-	for at := s.pass(0, ""); at < len(text) && s.err == nil; at = s.pass(at, "") {
+	start := s.pass(0, "")
+	if !startsJSON(s.text[start:]) {
+		start += preamble(s.text[start:], "{", "[")
+	}
+	for at := start; at < len(text) && s.err == nil; at = s.pass(at, "") {
 		end := s.value(at, len(text), scope{objects: true})
 		if end < 0 {
 			end = s.sibling(max(at, s.dealt), len(text), "\n{", true)

@@ -3,6 +3,10 @@ package audit
 import (
 	"cmp"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/lacuna-k8s/lacuna/internal/jsonwalk"
 )
 
 // httpCodes undoes GKE's translation of HTTP codes into gRPC's, as google.rpc.Code
@@ -14,7 +18,8 @@ var httpCodes = map[string]string{
 
 // rewriteGKE turns an entry of Cloud Logging into a native event, unless it is
 // another service's.
-func (r *Reader) rewriteGKE(entry string) bool {
+func (r *Reader) rewriteGKE(at Position, entry string) bool {
+	entry = withIntegers(entry)
 	var id, operation, labels, timestamp, payload string
 	pick(entry, []string{"insertId", "operation", "labels", "timestamp", "protoPayload"}, &id, &operation, &labels, &timestamp, &payload)
 	var service, method, resource, user, caller, status, request, response string
@@ -77,12 +82,28 @@ func (r *Reader) rewriteGKE(entry string) bool {
 
 	w.body("requestObject", request)
 	w.body("responseObject", response)
-	w.raw("requestReceivedTimestamp", timestamp)
-	w.raw("stageTimestamp", timestamp)
+	timestamp = r.timestamp(at, content(timestamp))
+	w.text("requestReceivedTimestamp", timestamp)
+	w.text("stageTimestamp", timestamp)
 	w.annotations(labels, false)
 	w.close()
 	r.rewritten = w.json
 	return true
+}
+
+// withIntegers turns 8080.0 back into 8080. Cloud Logging holds every number as
+// a double, and some of its clients print them so.
+func withIntegers(entry string) string {
+	for rest, found := entry, true; found; {
+		if _, rest, found = strings.Cut(rest, ".0"); found && rest != "" && strings.IndexByte(",}] \r\n", rest[0]) >= 0 {
+			value := jsontext.Value(entry)
+			if value.Format(jsontext.CanonicalizeRawFloats(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true)) == nil {
+				return jsonwalk.View(value)
+			}
+			break
+		}
+	}
+	return entry
 }
 
 // body copies a request or response without the type that GKE adds to it.

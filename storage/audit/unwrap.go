@@ -136,15 +136,16 @@ func (r *Reader) text(f *frame, at int, value string, in scope) {
 
 func (r *Reader) object(f *frame, at int, value string, in scope) {
 	s := inspect(value)
-	if s.end < 0 {
+	role := s.role(in)
+	if s.end < 0 && role != envelope {
 		r.sink.Note(tornRecord, f.position(at))
 		return
 	}
-	switch s.role(in) {
+	switch role {
 	case nativeEvent:
 		r.emit(f, at, value, record.Event)
 	case gkeEntry:
-		if r.rewriteGKE(value) {
+		if r.rewriteGKE(f.position(at), value) {
 			r.emitRewritten(f.position(at), record.Event)
 		}
 	case aksRow:
