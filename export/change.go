@@ -86,6 +86,8 @@ func marks(c *report.Change) string {
 	switch outcome {
 	case "stored":
 		outcome = ""
+	case "deleted":
+		outcome = onlyIf(c.Verb != "delete", outcome)
 	case "unknown":
 		outcome = "outcome unknown"
 	}

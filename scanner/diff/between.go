@@ -18,13 +18,14 @@ type Difference struct {
 // Between visits the outermost differences between two versions of an object.
 // It leaves out what the server rewrites on every write, and the status unless asked.
 func Between(before, after *tree.Node, t *schema.Type, status bool, visit func(Difference)) {
-	w := comparison{visit: visit, status: status}
+	w := comparison{visit: visit, status: status, edits: true}
 	w.compare(make(Path, 0, 16), before, after, t)
 }
 
 type comparison struct {
 	visit  func(Difference)
 	status bool
+	edits  bool
 	found  int
 }
 
@@ -67,7 +68,7 @@ func (w *comparison) objects(path Path, before, after *tree.Node, t *schema.Type
 
 func (w *comparison) lists(path Path, before, after *tree.Node, t *schema.Type) {
 	old, current := before.Entries(), after.Entries()
-	matching, found := match(t, old, current, true), w.found
+	matching, found := match(t, old, current, w.edits), w.found
 	for i := range old {
 		w.compare(append(path, Step{List: t, Entry: &old[i], Index: i}), &old[i], entryAt(after, matching.Of(i)), t.Entry())
 	}
@@ -99,10 +100,12 @@ type Loss struct {
 }
 
 // Losses returns the lists outside the status that entries left. What lay
-// inside an entry that left is part of that entry's loss.
-func Losses(before, after *tree.Node, t *schema.Type) (losses []Loss) {
+// inside an entry that left is part of that entry's loss. With edits, an entry
+// of a list without keys has not left if a similar one took its place.
+func Losses(before, after *tree.Node, t *schema.Type, edits bool) (losses []Loss) {
 	at := map[string]int{}
-	Between(before, after, t, false, func(d Difference) {
+	w := comparison{edits: edits}
+	w.visit = func(d Difference) {
 		switch {
 		case d.After.Kind() > tree.Null || d.Before.Kind() <= tree.Null:
 		case !t.Custom && d.Type.Custom: // a field that only another version of Kubernetes has
@@ -117,7 +120,8 @@ func Losses(before, after *tree.Node, t *schema.Type) (losses []Loss) {
 			}
 			losses[i].Entries = append(losses[i].Entries, d.Before)
 		}
-	})
+	}
+	w.compare(make(Path, 0, 16), before, after, t)
 	return losses
 }
 

@@ -86,11 +86,12 @@ func TestLossesInListsWithoutKeys(t *testing.T) {
 		before, after string
 		want          int
 	}{
-		"one is edited":           {rules("a", "b"), rules("a", "c"), 0},
-		"one is removed":          {rules("a", "b"), rules("b"), 1},
-		"a like one replaces all": {rules("a", "b", "c"), rules("d"), 3},
+		"one is edited":               {rules("a", "b"), rules("a", `b","c`), 0},
+		"one is for another resource": {rules("a"), rules("b"), 1},
+		"one is removed":              {rules("a", "b"), rules("b"), 1},
+		"a like one replaces all":     {rules("a", "b", "c"), rules("d"), 3},
 	} {
-		losses := slices.DeleteFunc(Losses(parse(test.before), parse(test.after), role), func(l Loss) bool { return l.Path.String() != "rules" })
+		losses := slices.DeleteFunc(Losses(parse(test.before), parse(test.after), role, true), func(l Loss) bool { return l.Path.String() != "rules" })
 		if got := len(append(losses, Loss{})[0].Entries); got != test.want {
 			t.Errorf("%s: %d entries were lost", name, got)
 		}
@@ -150,7 +151,7 @@ func TestLossesAreExactlyTheEntriesThatLeft(t *testing.T) {
 				want[key] = left
 			}
 		}
-		for _, loss := range Losses(withEnv(before), withEnv(after), pod) {
+		for _, loss := range Losses(withEnv(before), withEnv(after), pod, true) {
 			for _, entry := range loss.Entries {
 				got[Label(loss.List, entry)]++
 			}

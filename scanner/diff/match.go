@@ -121,7 +121,15 @@ func resembles(a, b *tree.Node, edited bool) bool {
 	}
 	shared, inA := sharedLeaves(a, b)
 	_, inB := sharedLeaves(b, nil)
-	return shared == min(inA, inB) || edited && 2*shared > max(inA, inB)
+	return shared == min(inA, inB) || edited && 2*shared > max(inA, inB) && !selectOthers(a, b)
+}
+
+// selectOthers reports whether two entries have a list of names with none in common, as RBAC rules for different resources do.
+func selectOthers(a, b *tree.Node) bool {
+	return slices.ContainsFunc(a.Members(), func(m tree.Node) bool {
+		names, others := All(&m), b.Get(m.Name)
+		return len(names) > 0 && names[0].Kind() == tree.String && len(others.Entries()) > 0 && len(Missing(schema.Anything, names, others)) == len(names)
+	})
 }
 
 // sharedLeaves counts the scalars of a, and how many of them b has in the same place.

@@ -112,8 +112,10 @@ func (d twins) message(h *Hit) string {
 		return fmt.Sprintf("Entries share the merge key %s, which is valid, but a client-side apply or strategic patch to one can erase or alter the other; use server-side apply.", what)
 	case h.Status == finding.Healed:
 		return fmt.Sprintf("%s was repeated for a time, and is no longer.", what)
+	case h.Status == finding.Deleted:
+		return fmt.Sprintf("%s was repeated until the object was deleted.", what)
 	case d.manifestOnly:
-		return fmt.Sprintf("%s is repeated only in the manifest, so removing the extra copy there and applying will erase the stored entry; use lacuna repair.", what)
+		return fmt.Sprintf("%s is repeated only in the manifest, so removing the extra copy there and applying will leave the object without it; use lacuna repair.", what)
 	}
 	values := "with identical entries"
 	if d.differ {

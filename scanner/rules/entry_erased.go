@@ -32,7 +32,7 @@ func erasedEntries(c *Case) (hits []Hit) {
 		if change.Outcome != decode.Stored || change.Subresource != "" || change.Before() == nil || change.Object == nil {
 			continue
 		}
-		losses := diff.Losses(change.Before(), change.Object, change.PriorType())
+		losses := lossesOf(change)
 		for _, loss := range losses {
 			for _, explain := range explanations {
 				if h := explain(removal{loss, change, losses}); len(h.Entries) > 0 {
@@ -44,6 +44,11 @@ func erasedEntries(c *Case) (hits []Hit) {
 		}
 	}
 	return hits
+}
+
+// lossesOf returns what left the object since it was last seen. A JSON Patch has a way to edit an entry, so what it replaces is lost.
+func lossesOf(c *timeline.Change) []diff.Loss {
+	return diff.Losses(c.Prior.Object, c.Object, c.PriorType(), c.PatchType() != timeline.JSONPatch)
 }
 
 // A removal is the entries that one write took out of one list.

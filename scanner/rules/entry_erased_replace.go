@@ -96,16 +96,16 @@ func addOverList(r removal) (h Hit) {
 		return h
 	}
 	pointer, _ := r.Path.Pointer(c.Before())
-	var adds bool
+	var replaces bool
 	for _, operation := range c.Request.Entries() {
 		if target := operation.Get("path").Text(); target == pointer || strings.HasPrefix(target, pointer+"/") {
 			if operation.Get("op").Text() != "add" {
 				return h // the writer knew that the list was there
 			}
-			adds = adds || target != pointer || len(operation.Get("value").Entries()) > 0
+			replaces = replaces || target == pointer
 		}
 	}
-	if !adds || byController(c) {
+	if !replaces || len(r.Path.Find(c.Object).Entries()) == 0 || byController(c) {
 		return h
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries}
@@ -120,7 +120,7 @@ func addOverList(r removal) (h Hit) {
 // foreignEntry explains an apply that removed an entry which neither its old manifest nor its new one names.
 func foreignEntry(r removal) (h Hit) {
 	c := r.by
-	if !c.Applies || c.Verb == "update" || c.Applied() || c.Prior.Manifest == nil || readFirst(c.Manifest.Root) || c.Request != nil && !reaches(c.Request, r.Path) {
+	if !c.Applies || c.Verb == "update" || c.PatchType() == timeline.JSONPatch || c.Applied() || c.Prior.Manifest == nil || readFirst(c.Manifest.Root) || c.Request != nil && !reaches(c.Request, r.Path) {
 		return h
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries}

@@ -58,7 +58,7 @@ func signsOfState(c *timeline.Change) (signs Sign) {
 		signs |= Null
 	}
 	if c.Prior != nil && c.Outcome != decode.Unchanged &&
-		(len(diff.Losses(c.Prior.Object, c.Object, c.PriorType())) > 0 || len(prunedFields(c)) > 0) {
+		(len(lossesOf(c)) > 0 || len(prunedFields(c)) > 0) {
 		signs |= Left
 	}
 	return signs

@@ -135,12 +135,14 @@ func interleave(revisions, writes []*Change, clock *Clock) []*Change {
 // earliest returns a time such that the writes before it are part of the revision's past.
 func (c *Change) earliest(clock *Clock, inHistory bool) time.Time {
 	earliest, _ := clock.Bounds(c.Revision)
-	if !inHistory { // it is the object as its snapshot ended
+	var rounding time.Duration
+	if !inHistory { // it is the object as its snapshot ended, so the writes that it books are in its past
 		earliest, _ = clock.Bounds(max(c.Revision, c.until))
+		rounding = time.Second
 	}
 	for _, m := range decode.Managers(c.Object) {
-		if booked := m.Time.Add(time.Second); !m.Time.IsZero() && booked.After(earliest) {
-			earliest = booked
+		if !m.Time.IsZero() {
+			earliest = later(earliest, m.Time.Add(rounding))
 		}
 	}
 	return earliest

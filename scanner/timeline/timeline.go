@@ -143,7 +143,12 @@ type Moment struct {
 }
 
 // Moment returns when the change took effect.
-func (c *Change) Moment() Moment { return Moment{c.Revision, c.Time} }
+func (c *Change) Moment() Moment {
+	if c.Outcome == decode.Unchanged && c.Logged() {
+		return Moment{Time: c.Time} // its revision is that of an earlier write
+	}
+	return Moment{c.Revision, c.Time}
+}
 
 // After reports whether m is known to be later than other.
 func (m Moment) After(other Moment) bool {
