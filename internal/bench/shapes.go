@@ -34,7 +34,7 @@ func (b *bench) shapes() {
 		r := b.race(lesser, greater)
 		var speed, grew string
 		if r[0].err == nil && r[1].err == nil {
-			speed, grew = fmt.Sprintf("%.0f", greater.input.mib()/r[1].wall), fmt.Sprintf("%.2f", growth(lesser.input, greater.input, r[0], r[1]))
+			speed, grew = fmt.Sprintf("%.1f", greater.input.mib()/r[1].wall), fmt.Sprintf("%.2f", growth(lesser.input, greater.input, r[0], r[1]))
 		}
 		row(s.name, fmt.Sprintf("%.1f", lesser.input.mib()), r[0].String(), fmt.Sprintf("%.1f", greater.input.mib()), r[1].String(), speed, grew)
 	}
