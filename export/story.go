@@ -12,13 +12,13 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 )
 
-// How many lines each part of a story gets, so that the whole fits one screen.
+// How much room each part of a story gets, so that the whole fits one screen.
 const (
-	lostLines     = 8
-	requestLines  = 10
-	changeLines   = 8
-	affectedLines = 4
-	sourceLines   = 6
+	lostLines    = 8
+	requestLines = 10
+	changeLines  = 8
+	mostAffected = 4
+	mostSources  = 6
 )
 
 // Story writes everything that is known about one finding. Long parts are cut,
@@ -46,17 +46,20 @@ func Story(w io.Writer, st *report.Story, style Style) error {
 		s.part(diffTitle(st.Trigger), diffCells(placeFirst(st.Trigger.Edits, f.Path)), changeLines, inHistory)
 	}
 
-	var affected []cell
+	var affected, sources []string
 	for _, a := range f.Affected {
-		affected = append(affected, cell{plain, a.Kind + " " + a.Name + ": " + fate(a)})
+		affected = append(affected, a.Kind+" "+a.Name+" ("+fate(a)+")")
 	}
-	s.part("Affected: "+reach(f.Affected), affected, affectedLines, "lacuna scan -o json lists all")
-	if len(f.Sources) > 0 {
-		s.heading("Evidence")
-		for _, source := range f.Sources[:min(len(f.Sources), sourceLines)] {
-			s.line(roleLead(source.Role), cell{plain, cite(source)})
-		}
-		s.more(len(f.Sources)-sourceLines, "lacuna scan -o json lists all")
+	if affected != nil {
+		s.heading("Affected: " + reach(f.Affected))
+		s.paragraph(indent, cell{plain, some(affected, mostAffected)})
+	}
+	for _, source := range f.Sources {
+		sources = append(sources, join(" in ", source.Role, cite(source)))
+	}
+	if sources != nil {
+		s.newline()
+		s.paragraph("Evidence: ", cell{plain, some(sources, mostSources)})
 	}
 
 	if len(st.Repair) > 0 {
@@ -141,7 +144,7 @@ func placeFirst(edits []report.Edit, path string) []report.Edit {
 	return append(near, far...)
 }
 
-// requestCells returns the request's lines. A long one starts just above the
+// requestCells returns the request's lines. A long one starts at the
 // first mention of the finding's field, and not among its annotations.
 func requestCells(st *report.Story) []cell {
 	lines := textLines(st.Request)
@@ -151,7 +154,7 @@ func requestCells(st *report.Story) []cell {
 		return key == field || strings.HasPrefix(key, "$") && strings.HasSuffix(key, "/"+field)
 	})
 	var cells []cell
-	if skipped := min(mention-1, len(lines)-requestLines); skipped > 1 {
+	if skipped := mention; skipped > 1 && len(lines) > requestLines {
 		cells, lines = []cell{{faint, ellipsis + " " + count(skipped, "line") + " above"}}, lines[skipped:]
 	}
 	for _, line := range lines {
