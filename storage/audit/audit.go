@@ -111,7 +111,7 @@ func Detect(head []byte) (Layout, error) {
 	// A log that was truncated under its writer starts with a hole.
 	text := strings.TrimLeft(jsonwalk.View(head), "\x00 \t\r\n")
 	first, _, _ := strings.Cut(text, "\n")
-	switch {
+	switch warnings := preamble(text, "{", "["); {
 	case strings.HasPrefix(text, nativePrefix):
 		if strings.Contains(first, "}"+nativePrefix) {
 			return JSON, nil
@@ -126,12 +126,12 @@ func Detect(head []byte) (Layout, error) {
 			return Lines, nil
 		}
 		return JSON, nil
+	case startsJSON(text[warnings:]) && !strings.Contains(text[:warnings], "---") && !hasWholeLine(text):
+		return JSON, nil
 	case patterns().yamlStart.MatchString(text) && patterns().yamlKey.MatchString(text):
 		return YAML, nil
 	case preamble(text, "apiVersion:") > 0:
 		return YAML, nil
-	case preamble(text, "{", "[") > 0 && !hasWholeLine(text):
-		return JSON, nil
 	case findTable(text) != nil:
 		return CSV, nil
 	}
