@@ -164,7 +164,7 @@ func (r *reading) settle(arguments []*argument) error {
 			continue
 		}
 		// Only a text that was meant to be evidence can have lost some.
-		maps.DeleteFunc(src.notes, func(_ string, n *note) bool { return n.origin != nil && !(src.promising && n.Damage) })
+		maps.DeleteFunc(src.notes, func(_ string, n *note) bool { return n.origin != nil && (!src.promising || !n.Damage) })
 		barren[src.argument] = append(barren[src.argument], src)
 	}
 	for _, a := range arguments {

@@ -225,4 +225,16 @@ func TestKine(t *testing.T) {
 	if !reflect.DeepEqual(files(), before) {
 		t.Error("the evidence changed")
 	}
+
+	must(db.Exec(`WITH RECURSIVE n(i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n WHERE i < 500)
+		INSERT INTO kine SELECT i, '/k' || i, 1, 0, 0, 0, 0, zeroblob(500), NULL FROM n;
+		PRAGMA wal_checkpoint(TRUNCATE)`))
+	data := files()[0]
+	if got := read(t, piped(gzipped(data)), "-"); len(got.records) != 495 || got.damaged() {
+		t.Errorf("compressed: %d records, notes %v", len(got.records), got.notes)
+	}
+	clear(data[len(data)/2/pageSize*pageSize:][:pageSize])
+	if got := read(t, piped(data), "-"); len(got.records) < 200 || !got.damaged() || got.inputs[0].Whole {
+		t.Errorf("damaged: %d records, notes %v", len(got.records), got.notes)
+	}
 }

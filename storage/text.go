@@ -16,7 +16,7 @@ func (r *reading) readText(ctx context.Context, src *source, c content) error {
 	layout, err := audit.Detect(c.head())
 	if err != nil {
 		src.refusal = err
-		return nil
+		return nil //nolint:nilerr // settle decides whether that is an error
 	}
 	src.promising = audit.Promising(c.head())
 	if layout == audit.Lines && c.rest != nil {
@@ -77,7 +77,8 @@ func (r *reading) streamLines(ctx context.Context, src *source, c content) error
 			continue
 		}
 		full := buffer
-		buffer = append(r.buffer()[:0], full[len(chunk.Text):]...)
+		buffer = r.buffer()[:0]
+		buffer = append(buffer, full[len(chunk.Text):]...)
 		if err := r.submitChunk(ctx, src, chunk, func() { r.release(full) }); err != nil || last {
 			return err
 		}

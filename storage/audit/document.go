@@ -75,7 +75,10 @@ func (s *splitter) deal(start, end int, in scope) {
 	if start-s.start >= ChunkSize {
 		s.flush(start)
 	}
-	s.pieces = append(s.pieces, piece{start - s.start, end - s.start, in})
+	// A million small numbers would otherwise cost many times their text.
+	if start == end || end-start >= len(`{"AuditId":1}`) {
+		s.pieces = append(s.pieces, piece{start - s.start, end - s.start, in})
+	}
 	s.dealt, s.torn = end, start == end
 }
 
