@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -87,6 +88,12 @@ func TestLiveMatchesSnapshot(t *testing.T) {
 			}
 			if _, err := try(t, Options{}, filepath.Join(folder, "member")); !errors.Is(err, errLocked) {
 				t.Errorf("the running server's folder gave %v", err)
+			}
+			copied := t.TempDir()
+			must(0, os.CopyFS(copied, os.DirFS(folder)))
+			got := read(t, Options{}, copied)
+			if sameRecords(t, got.records, read(t, Options{Live: live}).records); got.damaged() {
+				t.Errorf("a copy of the folder gave %v", got.notes)
 			}
 		})
 	}
