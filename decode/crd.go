@@ -13,6 +13,7 @@ type Definition struct {
 	Group, Kind, Plural string
 	Aliases             []string // its singular and short names
 	Versions            map[string]*schema.Type
+	Storage             string // the version in which its objects are stored
 	// Converts says that a webhook converts between versions, so their shapes may differ freely.
 	Converts bool
 }
@@ -34,7 +35,10 @@ func ReadDefinition(crd *tree.Node) *Definition {
 		if root := version.At("schema", "openAPIV3Schema"); root != nil {
 			t = reader.object(root, true)
 		}
-		d.Versions[strings.Clone(version.Get("name").Text())] = t
+		name := strings.Clone(version.Get("name").Text())
+		if d.Versions[name] = t; isTrue(version.Get("storage")) {
+			d.Storage = name
+		}
 	}
 	return d
 }

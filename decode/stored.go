@@ -1,10 +1,7 @@
 package decode
 
 import (
-	"encoding/json"
 	"strings"
-
-	cbor "k8s.io/apimachinery/pkg/runtime/serializer/cbor/direct"
 
 	"github.com/lacuna-k8s/lacuna/decode/crypt"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -78,15 +75,11 @@ func (d *Decoder) Value(value string) (*tree.Node, error) {
 	case strings.HasPrefix(value, "{"):
 		object = d.JSON(value)
 	case strings.HasPrefix(value, cborMagic):
-		var content map[string]any
-		if cbor.Unmarshal(jsonwalk.Bytes(value), &content) != nil {
+		text, ok := cborToJSON(value)
+		if !ok {
 			return nil, ErrEncoding
 		}
-		text, err := json.Marshal(content)
-		if err != nil {
-			return nil, ErrEncoding
-		}
-		object = d.JSON(jsonwalk.View(text))
+		object = d.JSON(text)
 	default:
 		return nil, ErrEncoding
 	}

@@ -66,7 +66,7 @@ func (l *loader) rollout(t *timeline.Timeline) *timeline.Rollout {
 	}
 	for _, c := range t.Changes {
 		if status := c.Object.At("metadata", "labels", "status").Text(); status != "" && !strings.HasPrefix(status, "pending") {
-			if r.Succeeded = status == "deployed" || status == "superseded"; status == "deployed" || status == "failed" {
+			if r.Succeeded, r.Failed = status == "deployed" || status == "superseded", status == "failed"; status == "deployed" || r.Failed {
 				r.End = c.Moment()
 			}
 			break

@@ -52,8 +52,14 @@ func (l *loader) changes(entries index.Object) []*timeline.Change {
 	return changes
 }
 
+// longHistory is the number of records past which an object's versions share their equal parts, and skip the screen.
+const longHistory = 256
+
 // timelines returns the whole history of a name.
 func (l *loader) timelines(object index.Object) []*timeline.Timeline {
+	if len(object) > longHistory {
+		l.decoder.Share()
+	}
 	changes := l.changes(object)
 	context := l.context(object)
 	context.Releases, context.Vanished = l.releases[object[0].Key], l.vanished(object)

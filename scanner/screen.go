@@ -36,7 +36,9 @@ func (l *loader) screen(object index.Object) (signs rules.Sign) {
 		signs = rules.Invalid
 	}
 	l.reset()
-	if picked := l.distinct(object); len(picked) > 0 {
+	if picked := l.distinct(object); len(picked) > longHistory {
+		return rules.AllSigns // walking it twice would cost more than the screen can save
+	} else if len(picked) > 0 {
 		for _, t := range timeline.Build(l.changes(picked), l.context(object)) {
 			signs |= rules.Signs(t)
 		}

@@ -25,7 +25,11 @@ func (r *Reader) JSON(text string) *Node {
 // an annotation. Malformed text is no fault of the evidence, and gives nil.
 func (r *Reader) Untrusted(text string) *Node {
 	earlier, cursor := r.Err, jsonwalk.New(text)
-	r.pushJSON(&cursor, "", deep, 0)
+	if r.shared != nil {
+		r.pushJSON(&cursor, "", shallow, 0)
+	} else {
+		r.pushJSON(&cursor, "", deep, 0)
+	}
 	root := &r.settle(len(r.stack) - 1)[0]
 	if r.Err = earlier; !cursor.Done() {
 		return nil
@@ -78,7 +82,7 @@ func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, how effort, depth int
 			r.fail(ErrDepth)
 			n.text = c.Skip()
 		case how == deferred:
-			n.text, n.reader = c.Skip(), r
+			n.text, n.reader, n.depth = c.Skip(), r, uint8(depth)
 		default:
 			n.children = r.jsonChildren(c, n.kind, how, depth+1)
 			n.text = c.Since(start)
@@ -96,8 +100,11 @@ func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, how effort, depth int
 func (r *Reader) jsonChildren(c *jsonwalk.Cursor, kind Kind, how effort, depth int) []Node {
 	mark := len(r.stack)
 	if kind == Array {
+		if how == shallow {
+			how = deferred
+		}
 		for c.Enter('['); c.Element(); {
-			r.pushJSON(c, "", deep, depth)
+			r.pushJSON(c, "", how, depth)
 		}
 		return r.settle(mark)
 	}

@@ -54,6 +54,7 @@ type Node struct {
 	reader   *Reader // nil once decoded
 	kind     Kind
 	encoding encoding
+	depth    uint8 // of a deferred JSON container
 }
 
 // Kind returns the node's JSON type.

@@ -3,6 +3,7 @@ package tree
 import (
 	"errors"
 
+	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/internal/jsonwalk"
 )
 
@@ -24,9 +25,10 @@ type Reader struct {
 	// Partial says that an object held protobuf fields that the schema lacks.
 	Partial bool
 
-	nodes []Node
-	bytes []byte
-	stack []Node // the children of the containers being decoded
+	shared map[sharing][]Node
+	nodes  []Node
+	bytes  []byte
+	stack  []Node // the children of the containers being decoded
 }
 
 // Reset ends the life of the reader's trees, and reuses their memory.
@@ -34,9 +36,24 @@ func (r *Reader) Reset() {
 	*r = Reader{nodes: r.nodes[:0], bytes: r.bytes[:0], stack: r.stack[:0]}
 }
 
+// Share makes equal parts of its trees use the same nodes, until it is reset. That
+// costs a hash for each part, and pays where there are many versions of one object.
+func (r *Reader) Share() {
+	if r.shared == nil {
+		r.shared = map[sharing][]Node{}
+	}
+}
+
+type sharing struct {
+	text   string
+	schema *schema.Type
+}
+
 const (
 	maxNodeSlab = 1 << 14
 	maxByteSlab = 1 << 20
+	// sharedDepth bounds how often one byte is skipped on the way down, a level at a time.
+	sharedDepth = 12
 )
 
 // settle moves the stack's nodes from mark on to their final place.
@@ -77,15 +94,28 @@ func (r *Reader) fail(err error) {
 
 func (r *Reader) decode(n *Node) {
 	n.reader = nil
+	if r.shared == nil || n.kind < Object {
+		r.decodeAnew(n)
+		return
+	}
+	key := sharing{n.text, n.schema}
+	if n.children = r.shared[key]; n.children == nil {
+		if r.decodeAnew(n); n.schema != partial {
+			r.shared[key] = n.children
+		}
+	}
+}
+
+func (r *Reader) decodeAnew(n *Node) {
 	switch n.encoding {
 	case quoted:
 		n.text, n.encoding = r.keep(jsonwalk.AppendUnquoted(r.room(len(n.text)), n.text)), plain
 	case jsonRoot, jsonValue:
 		cursor, how := jsonwalk.New(n.text), deep
-		if n.encoding == jsonRoot {
+		if n.encoding == jsonRoot || r.shared != nil && n.depth < sharedDepth {
 			how = shallow
 		}
-		if n.children = r.jsonChildren(&cursor, n.kind, how, 1); !cursor.Done() {
+		if n.children = r.jsonChildren(&cursor, n.kind, how, int(n.depth)+1); !cursor.Done() {
 			r.fail(ErrJSON)
 		}
 	default:

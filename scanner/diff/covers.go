@@ -31,6 +31,9 @@ func agrees(sent, stored *tree.Node, t *schema.Type, lenient bool) bool {
 		}
 		return true
 	case sent.Kind() == tree.Array:
+		if lenient {
+			sent, stored = withoutNulls(sent), withoutNulls(stored)
+		}
 		entries := sent.Entries()
 		for i := range entries {
 			if !agrees(&entries[i], entryAt(stored, i), t.Entry(), lenient) {
@@ -46,6 +49,10 @@ func agrees(sent, stored *tree.Node, t *schema.Type, lenient bool) bool {
 		return errA == nil && errB == nil && a.Cmp(b) == 0
 	}
 	return false
+}
+
+func withoutNulls(list *tree.Node) *tree.Node {
+	return tree.NewArray(slices.DeleteFunc(slices.Clone(list.Entries()), func(entry tree.Node) bool { return entry.Kind() == tree.Null })...)
 }
 
 // Empty reports whether a value says nothing, so that the server loses nothing

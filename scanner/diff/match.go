@@ -119,6 +119,12 @@ func resembles(a, b *tree.Node, edited bool) bool {
 			return tree.Equal(left, right)
 		}
 	}
+	if slices.ContainsFunc(a.Members(), func(m tree.Node) bool { // a reference, such as an autoscaler's resource
+		left, right := m.Get("name"), b.At(m.Name, "name")
+		return left != nil && right != nil && !tree.Equal(left, right)
+	}) {
+		return false
+	}
 	shared, inA := sharedLeaves(a, b)
 	_, inB := sharedLeaves(b, nil)
 	return shared == min(inA, inB) || edited && 2*shared > max(inA, inB) && !selectOthers(a, b)

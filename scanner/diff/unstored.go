@@ -135,9 +135,8 @@ func appendHidden(misses []Miss, path Path, hidden, winner *tree.Node, t *schema
 func appendUnkeyedMisses(misses []Miss, path Path, sent, stored *tree.Node, t *schema.Type) []Miss {
 	entries, kept := sent.Entries(), stored.Entries()
 	if len(kept) < len(entries) && stored.Kind() == tree.Array {
-		isNull := func(entry tree.Node) bool { return entry.Kind() == tree.Null }
-		values := tree.NewArray(slices.DeleteFunc(slices.Clone(entries), isNull)...)
-		if t.Custom && Covers(values, tree.NewArray(slices.DeleteFunc(slices.Clone(kept), isNull)...), t) {
+		values := withoutNulls(sent)
+		if t.Custom && len(values.Entries()) == len(withoutNulls(stored).Entries()) && agrees(sent, stored, t, true) {
 			return append(misses, Miss{Kind: NullEntries, Path: path.To(), Type: t, Sent: sent})
 		}
 		if gone := Missing(t, All(values), stored); gone != nil && collection(path, t) {

@@ -125,7 +125,7 @@ func foreignEntry(r removal) (h Hit) {
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries}
 	manifests := []*timeline.Manifest{c.Manifest, c.Prior.Manifest}
-	if release := c.Prior.Manifest.Release; release != nil && !release.Succeeded {
+	if c.Prior.Manifest.Doubtful() {
 		manifests = append(manifests, c.Prior.Manifest.Previous) // Helm starts from the last one that worked
 	}
 	for _, manifest := range manifests {

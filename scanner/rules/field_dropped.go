@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -85,17 +86,35 @@ func defines(definition *decode.Definition, path diff.Path) bool {
 
 func (c *Case) absentField(s shortfall) Hit {
 	h := s.hit("")
-	// A custom resource is pruned before it is booked, but until its spec is edited nobody can have removed a field.
-	pristine := s.at.Custom() && s.Path[0].Field != "metadata" && (s.direct && s.at.Creates() || s.at.Object.At("metadata", "generation").Int() == 1)
-	if s.declared && !booked(s.at, s.Path) && !(pristine && !readFirst(s.at.Manifest.Root) && !s.at.Implied) {
+	if s.declared && !booked(s.at, s.Path) && !neverStored(s) {
 		return Hit{} // as far as the manifest can tell, it was removed by hand
 	}
 	via, phrase := c.dropper(s.at, s.Path)
-	if h.Via, h.Severity, h.damaged = via, finding.Warning, absent; s.at.Custom() && via == "" {
+	if h.Via, h.Severity, h.damaged = via, finding.Warning, absent; via == ViaOldVersion || via == "" && !booked(s.at, s.Path) {
 		h.Cause = SchemaPruning
 	}
 	h.Message = fmt.Sprintf("The %s sets %s, but %s; do not rely on the setting.", s.source(), s.Path.Field(), phrase)
 	return h
+}
+
+// neverStored reports whether nobody can have removed a declared field. A server
+// that does not know a field drops it before it books the write.
+func neverStored(s shortfall) bool {
+	c, managers := s.at, decode.Managers(s.at.Object)
+	named := func(prefix string) bool {
+		return slices.ContainsFunc(managers, func(m decode.Manager) bool { return strings.HasPrefix(m.Name, prefix) })
+	}
+	switch {
+	case s.Path[0].Field == "metadata" || readFirst(c.Manifest.Root):
+		return false
+	case c.Manifest.Release == nil && len(managers) > 0 && !named("kubectl"):
+		return false // a backup tool or a controller copied the annotation
+	case c.Creates() || c.Object.At("metadata", "generation").Int() == 1 && c.Seen():
+		return true
+	}
+	// The manager "kubectl" beside the applier's own is set-last-applied, which changes only the record.
+	fresh := c.Before() != nil && c.Prior.Manifest != nil && c.Prior.Manifest.Find(s.Path) == nil && s.Path.Find(c.Before()) == nil
+	return (s.direct || c.Implied) && fresh && c.Request == nil && (c.Manager() != "kubectl" || !named("kubectl-client-side-apply"))
 }
 
 func hiddenField(s shortfall) Hit {

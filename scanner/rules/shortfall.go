@@ -29,6 +29,11 @@ func (c *Case) shortfallsOf(kinds ...diff.MissKind) []shortfall {
 			// The manifest goes first, since its hits end when it stops asking.
 			if m := change.Manifest; m != nil && (change.Applies || observes(change)) {
 				for _, miss := range manifestMisses(change) {
+					if m.Doubtful() && !change.Applies { // only entries that the release before it declares too are sure
+						if miss.Entries = common(miss, m.Previous); miss.Kind != diff.AbsentEntries || len(miss.Entries) == 0 {
+							continue
+						}
+					}
 					c.shortfalls = append(c.shortfalls, shortfall{miss, change, true, change.Applies})
 				}
 			}
@@ -38,6 +43,10 @@ func (c *Case) shortfallsOf(kinds ...diff.MissKind) []shortfall {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c.shortfalls), func(s shortfall) bool { return !slices.Contains(kinds, s.Kind) })
+}
+
+func common(miss diff.Miss, other *timeline.Manifest) []*tree.Node {
+	return slices.DeleteFunc(slices.Clone(miss.Entries), func(entry *tree.Node) bool { return len(twinsIn(miss.Type, other.Find(miss.Path), entry)) == 0 })
 }
 
 // observes reports whether a change shows the object with no sight of how its manifest was applied.
@@ -54,6 +63,9 @@ func manifestMisses(c *timeline.Change) []diff.Miss {
 }
 
 func manifestFaults(c *timeline.Change) []diff.Fault {
+	if c.Manifest.Doubtful() {
+		return nil // Helm's next upgrade starts from the last release that worked
+	}
 	t := c.LatestType()
 	if !c.Custom() {
 		t = c.Comparable(c.Manifest.APIVersion())
@@ -77,7 +89,7 @@ func requestMisses(c *timeline.Change) []diff.Miss {
 		case m.Kind == diff.HiddenField || m.Kind == diff.OverriddenKey:
 			return false
 		case !c.Seen() && (c.Ambiguous || m.Kind == diff.AbsentField || m.Kind == diff.AbsentEntries):
-			return webhookAt(c, m.Path) == ""
+			return webhookAt(c, m.Path) == "" && !storageLacks(c, m.Path)
 		case byController(c): // Kubernetes sets gated fields whether or not their gates are on
 			return true
 		case !whole || len(c.Mutations()) > 0:
@@ -122,12 +134,22 @@ func booked(c *timeline.Change, path diff.Path) bool {
 	return c.Seen() && ownership(c.Object, path) >= diff.Shared
 }
 
+// storageLacks reports whether the version in which a custom resource is stored has no such path.
+func storageLacks(c *timeline.Change, path diff.Path) bool {
+	definition := c.Definitions().At(c.Moment())
+	return definition != nil && !definition.Converts && path.TypeIn(c.TypeOf(definition.Storage)) == nil
+}
+
 // dropper says what took something out of a write that the schema allows.
 func (c *Case) dropper(at *timeline.Change, path diff.Path) (via, phrase string) {
 	if webhook := webhookAt(at, path); webhook != "" {
 		return "webhook " + webhook, "the mutating webhook " + webhook + " removed it"
 	}
 	switch {
+	case storageLacks(at, path):
+		return ViaOldVersion, "the version in which the CRD stores its objects lacks it"
+	case !at.Custom() && !booked(at, path) && len(decode.Managers(at.Object)) > 0:
+		return "", "the server dropped it, most likely because it is older than the field"
 	case at.Custom() && at.Definitions() == nil:
 		return "", "the server dropped it, most likely because the CRD lacks it"
 	case at.Custom():

@@ -6,16 +6,18 @@ import (
 )
 
 // admit does to a replayed object what the log shows the server to have done
-// next: prune it to the CRD version that the write came through, and apply the
-// patches of mutating webhooks.
+// next: prune it to the CRD versions that it came through and is stored in, and
+// apply the patches of mutating webhooks.
 func (c *Change) admit() {
 	if !c.Replayed || c.Object == nil {
 		return
 	}
-	if definition := c.context.Definitions.At(c.Moment()); definition != nil && !definition.Converts && c.Via() != c.apiVersion() {
-		for _, miss := range diff.Unstored(c.Object, nil, c.TypeOf(c.Via())) {
-			if miss.Kind == diff.UnknownField {
-				c.Object = miss.Path.With(c.Object, nil)
+	if definition := c.context.Definitions.At(c.Moment()); definition != nil && !definition.Converts && len(definition.Versions) > 1 {
+		for _, version := range []string{c.Via(), definition.Storage} {
+			for _, miss := range diff.Unstored(c.Object, nil, c.TypeOf(version)) {
+				if miss.Kind == diff.UnknownField {
+					c.Object = miss.Path.With(c.Object, nil)
+				}
 			}
 		}
 	}

@@ -19,6 +19,9 @@ type Manifest struct {
 	Previous *Manifest
 }
 
+// Doubtful reports whether it is that of a failed release, which may or may not have reached the object.
+func (m *Manifest) Doubtful() bool { return m.Release != nil && m.Release.Failed }
+
 // APIVersion returns the version in which the manifest is written.
 func (m *Manifest) APIVersion() string { return m.Root.Get("apiVersion").Text() }
 
@@ -42,6 +45,7 @@ type Rollout struct {
 	// Helm stores a release before it writes the objects, and again after. End is zero if unknown.
 	Start, End Moment
 	Succeeded  bool
+	Failed     bool
 	User       string
 	Witness    decode.Witness
 	Revision   int64 // of the witness
@@ -94,27 +98,26 @@ func (d *declaring) settle() {
 	if d.pending == nil {
 		return
 	}
-	succeeded := d.pending.Succeeded
-	if d.adopt(); !succeeded {
-		// A failed release may or may not have reached the object.
-		if d.state == nil || len(d.writes) > 0 {
-			d.Manifest = nil
-		} else {
-			d.Manifest = d.Manifest.Previous
-		}
-		return
-	}
-	if d.state != nil && len(d.writes) == 0 && d.Manifest.Release.reached(d.state) {
-		implied := &Change{Type: d.state.Type, Prior: d.state, Manifest: d.Manifest, Implied: true, context: d.context}
+	release := d.pending
+	switch d.adopt(); {
+	case !release.Succeeded && d.state != nil && len(d.writes) == 0:
+		d.Manifest = d.Manifest.Previous // it never reached the object
+	case !release.Succeeded && !release.Failed:
+		d.Manifest = nil // it is under way, or uninstalled
+	case release.Succeeded && d.state != nil && d.leftAsItWas(release):
+		implied := &Change{Type: d.state.Type, Prior: d.state, Manifest: d.Manifest, Delivery: d.delivery, Implied: true, context: d.context}
 		implied.Ref, implied.Kind, implied.UID, implied.Outcome = d.Ref, d.Kind, d.UID, decode.Unchanged
 		implied.Object, implied.Replayed, implied.Revision, implied.Witness = d.state.Object, d.state.Replayed, d.state.Revision, d.state.Witness
 		d.Changes = append(d.Changes, implied)
 	}
 }
 
-// reached reports whether the evidence would show a write that the release made after a state.
-func (r *Declaration) reached(state *Change) bool {
-	return state.Logged() && r.User != "" || state.until >= r.Start.Revision && r.Start.Revision != 0
+// leftAsItWas reports whether the evidence would show a write that a release made, and shows none that changed anything.
+func (d *declaring) leftAsItWas(r *Declaration) bool {
+	if r.Start.Revision != 0 && d.state.until >= r.Start.Revision { // the snapshot would hold it
+		return !slices.ContainsFunc(d.writes, func(w *Change) bool { return w.Revision != 0 || w.contested })
+	}
+	return d.state.Logged() && r.User != "" && len(d.writes) == 0
 }
 
 func (d *declaring) adopt() {
