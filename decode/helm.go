@@ -69,7 +69,14 @@ func ReadRelease(holder *tree.Node) (*Release, error) {
 			release.Unreadable++
 			continue
 		}
-		release.Objects = append(release.Objects, string(document.JSON))
+		manifest := reader.Later(string(document.JSON))
+		if !strings.HasSuffix(manifest.Get("kind").Text(), "List") || manifest.Get("items") == nil {
+			release.Objects = append(release.Objects, manifest.Encoded())
+			continue
+		}
+		for _, item := range manifest.Get("items").Entries() {
+			release.Objects = append(release.Objects, item.Encoded())
+		}
 	}
 	for _, file := range reader.JSON(member(root.Get("chart").Encoded(), "files")).Entries() {
 		if strings.HasPrefix(file.Get("name").Text(), "crds/") {

@@ -74,7 +74,7 @@ func (c *Case) blockingStatus(blocked []*timeline.Change) (episodes []*episode) 
 				still := func(change *timeline.Change) bool {
 					return repeating(fault.List, fault.Entries)(fault.Path.Find(change.Object))
 				}
-				e := &episode{Fault: fault, first: refused.Prior}
+				e := &episode{Fault: fault, first: refused.Prior, last: refused.Prior}
 				for e.first.Prior != nil && still(e.first.Prior) {
 					e.first = e.first.Prior
 				}

@@ -93,9 +93,6 @@ func atomicTakeover(r removal) (h Hit) {
 		return h
 	}
 	h = Hit{Cause: ApplyOwnership, Severity: finding.Warning, Entries: r.Entries}
-	if len(r.Entries) < len(r.Path.Find(c.Before()).Entries()) {
-		h.Severity = finding.Info // it kept some, so it may have known of the rest
-	}
 	h.Message = fmt.Sprintf("A server-side apply by %s took the whole list from %s and erased %s; let one manager declare all the entries.",
 		c.Manager(), owners[0], subject(r.Path, r.List, r.Entries))
 	return h

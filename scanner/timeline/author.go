@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
+	"github.com/lacuna-k8s/lacuna/scanner/diff"
 )
 
 // Booked returns the entry of managedFields that this write made or renewed.
@@ -50,7 +52,26 @@ func (c *Change) Manager() string {
 	if manager := c.FieldManager(); manager != "" {
 		return manager
 	}
+	if c.Booked().Name == "" && c.rewritesManifest() {
+		return recorder(c.Object).Name
+	}
 	return c.Booked().Name
+}
+
+// rewritesManifest reports whether the change set kubectl's annotation, which makes its writer that field's owner.
+func (c *Change) rewritesManifest() bool {
+	return c.Seen() && c.Before() != nil && decode.LastApplied(c.Object) != nil && !tree.Equal(decode.LastApplied(c.Object), decode.LastApplied(c.Before()))
+}
+
+// recorder returns the manager that last set kubectl's annotation. It is zero if managedFields does not say.
+func recorder(object *tree.Node) decode.Manager {
+	path := diff.Fields("metadata", "annotations", decode.LastAppliedKey)
+	for _, m := range decode.Managers(object) {
+		if path.OwnedBy(m.Fields) == diff.Whole && !m.Applies {
+			return m
+		}
+	}
+	return decode.Manager{}
 }
 
 // When returns the time of the write, or zero. Without a log it is good to a second.

@@ -137,6 +137,11 @@ func (r *unsigned) findSuspects(writes []*Change, clock *Clock) {
 			}
 		}
 	}
+	// Duplicates make old servers drop managedFields. A new manifest is still the work of an apply, if one is at hand.
+	bystander := func(i int) bool { return writes[i].FieldManager() != kubectlApply }
+	if appliers := slices.DeleteFunc(slices.Clone(r.suspects), bystander); len(appliers) > 0 && r.rewritesManifest() {
+		r.suspects = appliers
+	}
 }
 
 func deleting(object *tree.Node) bool { return !object.At("metadata", "deletionTimestamp").Blank() }
@@ -159,7 +164,7 @@ func (r *unsigned) fits(w *Change) bool {
 	case w.Deletes() || deleting(r.Object) != deleting(r.previous.Object):
 		return w.Deletes() && deleting(r.Object) && r.metadata
 	}
-	if booked := r.Booked(); booked.Name != "" && w.FieldManager() != "" && booked.Name != w.FieldManager() {
+	if manager := r.Manager(); manager != "" && w.FieldManager() != "" && manager != w.FieldManager() {
 		return false
 	}
 	switch w.Subresource {

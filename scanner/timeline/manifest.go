@@ -222,17 +222,12 @@ func (d *declaring) kubectlDelivery(c *Change) *Change {
 	if len(d.writes) == 0 {
 		return nil
 	}
-	path := diff.Fields("metadata", "annotations", decode.LastAppliedKey)
-	for _, m := range decode.Managers(c.Object) {
-		if path.OwnedBy(m.Fields) == diff.Whole {
-			dated := slices.DeleteFunc(slices.Clone(d.writes), func(w *Change) bool {
-				return w.FieldManager() != m.Name || w.Time.Before(m.Time) || !w.Received.Before(m.Time.Add(time.Second))
-			})
-			// The creation counts only if the log accounts for every write since, or a lost apply may have followed it.
-			return only(dated, func(w *Change) bool { return !w.Creates() || len(dated) == 1 && d.accepted == c.Version })
-		}
-	}
-	return nil
+	m := recorder(c.Object)
+	dated := slices.DeleteFunc(slices.Clone(d.writes), func(w *Change) bool {
+		return w.FieldManager() != m.Name || w.Time.Before(m.Time) || !w.Received.Before(m.Time.Add(time.Second))
+	})
+	// The creation counts only if the log accounts for every write since, or a lost apply may have followed it.
+	return only(dated, func(w *Change) bool { return !w.Creates() || len(dated) == 1 && d.accepted == c.Version })
 }
 
 // only returns the one logged write that fits, or nil.
