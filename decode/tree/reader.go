@@ -52,6 +52,7 @@ type sharing struct {
 const (
 	maxNodeSlab = 1 << 14
 	maxByteSlab = 1 << 20
+	maxShared   = 1 << 14
 	// sharedDepth bounds how often one byte is skipped on the way down, a level at a time.
 	sharedDepth = 12
 )
@@ -100,6 +101,9 @@ func (r *Reader) decode(n *Node) {
 	}
 	key := sharing{n.text, n.schema}
 	if n.children = r.shared[key]; n.children == nil {
+		if len(r.shared) == maxShared { // a version is most like the ones just before it
+			clear(r.shared)
+		}
 		if r.decodeAnew(n); n.schema != partial {
 			r.shared[key] = n.children
 		}

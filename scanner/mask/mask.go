@@ -120,12 +120,17 @@ func Value(c *timeline.Change, path diff.Path, value *tree.Node, reveal report.R
 	if c.Prior != nil {
 		objects = append(objects, c.Prior.Object)
 	}
-	for _, step := range path {
+	if !c.Custom() {
+		objects = nil // only a custom resource can embed a Secret
+	}
+	for at, step := range path {
 		for i, object := range objects {
 			if !p.secret && isSecret(object) {
 				p.secret, p.depth = true, 0
 			}
-			objects[i], _ = step.Follow(object)
+			if at < len(path)-1 {
+				objects[i], _ = step.Follow(object)
+			}
 		}
 		if step.List != nil {
 			p.t = step.List

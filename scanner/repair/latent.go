@@ -52,10 +52,12 @@ func (j *job) repeated(list *tree.Node, twins []*tree.Node) bool {
 // keepOne says how to take twins out of the source without changing what they do.
 func (j *job) keepOne(keys string, twins []*tree.Node) {
 	text := fmt.Sprintf("In %s, keep only the last entry for %s in %s", j.source(), keys, j.Path)
+	names := map[string]string{}
 	renamed := func(twin *tree.Node) bool {
-		return slices.ContainsFunc(twins, func(other *tree.Node) bool {
-			return diff.SameIdentity(j.List, twin, other) && !tree.Equal(twin.Get("name"), other.Get("name"))
-		})
+		identity, name := diff.Identity(j.List, twin), twin.Get("name").Text()
+		earlier, repeated := names[identity]
+		names[identity] = name
+		return repeated && earlier != name
 	}
 	switch {
 	case slices.ContainsFunc(j.List.Entry().Fields, func(f *schema.Field) bool { return accumulates(j.List, f.Name) }):
@@ -73,18 +75,22 @@ func (j *job) keepOne(keys string, twins []*tree.Node) {
 
 // refersBack reports whether a value reads, as $(NAME), a twin that is not the last of its name.
 func refersBack(list *schema.Type, entries, twins []*tree.Node) bool {
-	return slices.ContainsFunc(withoutTwins(list, twins, twins), func(twin *tree.Node) bool {
-		defined, read := false, false
-		for _, entry := range entries {
-			read = read || defined && strings.Contains(entry.Get("value").Text(), "$("+twin.Get("name").Text()+")")
-			if diff.SameIdentity(list, entry, twin) {
-				if defined = true; read {
-					return true
-				}
+	repeated, defined, read := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, twin := range twins {
+		repeated[diff.Identity(list, twin)] = true
+	}
+	for _, entry := range entries {
+		for _, reference := range strings.Split(entry.Get("value").Text(), "$(")[1:] {
+			name, _, _ := strings.Cut(reference, ")")
+			read[name] = defined[name]
+		}
+		if name := entry.Get("name").Text(); repeated[diff.Identity(list, entry)] {
+			if defined[name] = true; read[name] {
+				return true
 			}
 		}
-		return false
-	})
+	}
+	return false
 }
 
 // accumulates reports whether twins all take effect through a list of names, as the hostnames of two host aliases do.

@@ -19,8 +19,9 @@ type Case struct {
 	// NoWebhooks says that a snapshot shows the cluster to have no mutating webhook.
 	NoWebhooks bool
 
+	// What several rules need is worked out once.
 	shortfalls []shortfall
-	weighed    bool
+	episodes   []*episode
 }
 
 // A Dependent is an object that another controls.
@@ -72,8 +73,9 @@ func ownership(object *tree.Node, path diff.Path) (most diff.Ownership) {
 
 // byController reports whether Kubernetes itself made a write.
 func byController(c *timeline.Change) bool {
-	return strings.HasPrefix(c.UserAgent, "kube-controller-manager") || c.User == "system:apiserver" || strings.HasPrefix(c.User, "system:node:") ||
-		strings.HasPrefix(c.User, "system:kube-") || strings.HasPrefix(c.User, "system:serviceaccount:kube-system:")
+	return slices.ContainsFunc([]string{"system:apiserver", "system:node:", "system:kube-"}, func(user string) bool { return strings.HasPrefix(c.User, user) }) ||
+		strings.HasPrefix(c.UserAgent, "kube-controller-manager") ||
+		slices.Contains([]string{"kube-controller-manager", "clusterrole-aggregation-controller"}, c.Manager())
 }
 
 // webhookAt returns the mutating webhook that the log shows to have changed a path in a write, or "".

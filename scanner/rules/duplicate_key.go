@@ -29,7 +29,7 @@ func duplicateKeys(c *Case) (hits []Hit) {
 	})
 	position := map[twins]int{}
 	var descriptions []twins
-	for _, e := range append(c.episodes(false), c.blockingStatus(blocked)...) {
+	for _, e := range append(c.episodesOf(false), c.blockingStatus(blocked)...) {
 		d := twins{path: e.Path.String(), first: e.first, healed: e.healed, valid: e.Valid(), manifestOnly: e.manifestOnly}
 		d.differ = slices.ContainsFunc(e.Entries, func(entry *tree.Node) bool { return !tree.Equal(entry, e.Entries[0]) })
 		if i := slices.IndexFunc(blocked, func(refused *timeline.Change) bool { return blocks(e.Path, refused) }); i >= 0 && !d.valid {

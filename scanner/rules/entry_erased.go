@@ -33,6 +33,9 @@ func erasedEntries(c *Case) (hits []Hit) {
 			continue
 		}
 		losses := lossesOf(change)
+		if losses == nil || byController(change) {
+			continue
+		}
 		for _, loss := range losses {
 			for _, explain := range explanations {
 				if h := explain(removal{loss, change, losses}); len(h.Entries) > 0 {

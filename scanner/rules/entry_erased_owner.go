@@ -54,7 +54,7 @@ func (r removal) bookedToAnother(managers []decode.Manager, entry *tree.Node, or
 // the server, so its writer cannot have seen what others had added.
 func blindUpdate(r removal) (h Hit) {
 	c := r.by
-	if _, controlled := decode.ControllerOf(c.Object, c.Namespace); c.Verb != "update" || c.SentUID != "" || controlled || byController(c) {
+	if _, controlled := decode.ControllerOf(c.Object, c.Namespace); c.Verb != "update" || c.SentUID != "" || controlled {
 		return h
 	}
 	if c.Applies { // the writer's own manifest had them, and now does not

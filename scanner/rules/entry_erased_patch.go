@@ -34,7 +34,7 @@ func twinsInPatch(c *timeline.Change) (hits []Hit) {
 			case member == nil || !member.Keyed || len(path) == 0 && name == "status":
 			case !isOrder:
 				walk(path.To(diff.Step{Field: name}), &members[i], member)
-			case len(member.Keys) > 0:
+			case len(member.Keys) > 0 && node.Get(name) != nil:
 				list := orderedList{c, path.To(diff.Step{Field: name}), member, node.Get(name), diff.ByKey(member, &members[i])}
 				hits = append(hits, list.deletedTwins()...)
 				hits = append(hits, list.foldedTwins()...)

@@ -20,7 +20,8 @@ var readers = []string{"kubectl-edit", "kubectl-set", "kubectl-taint", "kubectl-
 func patchOverList(r removal) (h Hit) {
 	c := r.by
 	how := c.PatchType()
-	if how < timeline.MergePatch || how == timeline.ServerSideApply || c.Applies || slices.Contains(readers, c.Manager()) || readFirst(c.Request) {
+	if how < timeline.MergePatch || how == timeline.ServerSideApply || c.Applies || slices.Contains(readers, c.Manager()) || readFirst(c.Request) ||
+		strings.Contains(c.Request.Encoded(), `"$patch":"replace"`) {
 		return h
 	}
 	merged := how == timeline.MergePatch || how == timeline.MergeOrStrategic && slices.ContainsFunc(r.all, func(loss diff.Loss) bool {
@@ -47,7 +48,7 @@ func patchOverList(r removal) (h Hit) {
 	h.Message = fmt.Sprintf("A patch that names only part of %s erased %s, because %s; restore what is still wanted with lacuna repair.", path.Field(), subject(r.Path, r.List, r.Entries), kind)
 	swap := len(sent.Entries()) == 1 && len(r.Entries) == 1 && r.Entries[0].Kind() != tree.Object
 	if swap || len(undeclared(c, r.Loss)) == len(r.Entries) {
-		if byController(c) || !swap && len(r.foreign(true)) == 0 {
+		if !swap && len(r.foreign(true)) == 0 {
 			return Hit{}
 		}
 		h.Severity = finding.Info
@@ -105,7 +106,7 @@ func addOverList(r removal) (h Hit) {
 			replaces = replaces || target == pointer
 		}
 	}
-	if !replaces || len(r.Path.Find(c.Object).Entries()) == 0 || byController(c) {
+	if !replaces || len(r.Path.Find(c.Object).Entries()) == 0 {
 		return h
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries}

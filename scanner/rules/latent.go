@@ -16,9 +16,21 @@ type episode struct {
 	manifestOnly bool
 }
 
-// episodes follows the faults of a case, those with keys or those without, through its versions and manifests.
-func (c *Case) episodes(keyless bool) (all []*episode) {
-	type place struct{ path, key string }
+// episodesOf returns the case's episodes, of the faults with keys or of those without.
+func (c *Case) episodesOf(keyless bool) []*episode {
+	if c.episodes == nil {
+		c.episodes = c.followFaults()
+	}
+	return slices.DeleteFunc(slices.Clone(c.episodes), func(e *episode) bool { return e.Keyless != keyless })
+}
+
+// followFaults follows the faults of a case through its versions and manifests.
+func (c *Case) followFaults() []*episode {
+	type place struct {
+		path, key string
+		keyless   bool
+	}
+	all := []*episode{}
 	known := map[place]*episode{}
 	var open []*episode
 	var previous *timeline.Change
@@ -34,9 +46,9 @@ func (c *Case) episodes(keyless bool) (all []*episode) {
 		}
 		var still []*episode
 		for i, fault := range faults {
-			at := place{fault.Path.String(), fault.Label()}
+			at := place{fault.Path.String(), fault.Label(), fault.Keyless}
 			e := known[at]
-			if fault.Keyless != keyless || e != nil && e.last == change {
+			if e != nil && e.last == change {
 				continue
 			}
 			if e == nil {

@@ -16,7 +16,7 @@ import (
 var MissingKey = &Rule{Name: "missing-key", Wakes: BadKey | Invalid, check: missingKeys}
 
 func missingKeys(c *Case) (hits []Hit) {
-	for _, e := range c.episodes(true) {
+	for _, e := range c.episodesOf(true) {
 		h := c.latentHit(e)
 		h.Cause, h.damaged = KeylessEntry, func(node *tree.Node) bool {
 			return slices.ContainsFunc(diff.All(node), func(entry *tree.Node) bool { return diff.Keyless(e.List, entry) })

@@ -23,8 +23,8 @@ type shortfall struct {
 
 // shortfallsOf returns the case's shortfalls of some kinds.
 func (c *Case) shortfallsOf(kinds ...diff.MissKind) []shortfall {
-	if !c.weighed {
-		c.weighed = true
+	if c.shortfalls == nil {
+		c.shortfalls = []shortfall{}
 		for _, change := range c.Changes {
 			// The manifest goes first, since its hits end when it stops asking.
 			if m := change.Manifest; m != nil && (change.Applies || observes(change)) {

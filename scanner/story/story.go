@@ -65,8 +65,12 @@ func (t Teller) lost(h *rules.Hit) (edits []report.Edit) {
 		}
 		edits = append(edits, edit)
 	}
+	positions := map[*tree.Node]int{}
+	for i, entry := range diff.All(h.Path.Find(h.At.Before())) {
+		positions[entry] = i
+	}
 	for i, entry := range h.Entries {
-		if at := slices.Index(diff.All(h.Path.Find(h.At.Before())), entry); at >= 0 {
+		if at, ok := positions[entry]; ok {
 			i = at
 		}
 		add(h.Path.To(diff.Step{List: h.List, Entry: entry, Index: i}), entry)
