@@ -53,6 +53,7 @@ func (e *Evidence) Fetch(loc record.Location) record.Record {
 	r := record.Record{Form: record.Event, Data: data}
 	switch {
 	case src.database:
+		spool.Warm(data)
 		etcd.Entry(data).Decode(&r)
 		r.Recovered = loc.Offset&recovered != 0
 	case loc.Offset&quoted != 0:

@@ -63,7 +63,7 @@ const (
 
 // pushJSON puts the cursor's next value on the stack.
 func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, how effort, depth int) {
-	n := Node{Name: name}
+	n := r.push(name)
 	switch first := c.Peek(); first {
 	case '"':
 		text, escaped := c.Quoted()
@@ -84,8 +84,9 @@ func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, how effort, depth int
 		case how == deferred:
 			n.text, n.reader, n.depth = c.Skip(), r, uint8(depth)
 		default:
-			n.children = r.jsonChildren(c, n.kind, how, depth+1)
-			n.text = c.Since(start)
+			children := r.jsonChildren(c, n.kind, how, depth+1)
+			n = &r.stack[len(r.stack)-1] // the stack may have moved
+			n.children, n.text = children, c.Since(start)
 		}
 	case 'n':
 		n.kind, n.text = Null, c.Skip()
@@ -94,7 +95,6 @@ func (r *Reader) pushJSON(c *jsonwalk.Cursor, name string, how effort, depth int
 	default:
 		n.kind, n.text = Number, c.Skip()
 	}
-	r.stack = append(r.stack, n)
 }
 
 func (r *Reader) jsonChildren(c *jsonwalk.Cursor, kind Kind, how effort, depth int) []Node {
@@ -113,7 +113,7 @@ func (r *Reader) jsonChildren(c *jsonwalk.Cursor, kind Kind, how effort, depth i
 	for name, ok := c.Member(); ok; name, ok = c.Member() {
 		bit := uint64(1)
 		if last := len(name) - 1; last >= 0 {
-			bit <<= (uint(last)*5 + uint(name[0])*3 + uint(name[last])) % 64
+			bit <<= (uint(last)*5 + uint(name[0])*3 + uint(name[last])*7 + uint(name[last/2])) % 64
 		}
 		repeats |= seen & bit
 		seen |= bit

@@ -100,7 +100,8 @@ func (r *Reader) pushFields(message string, t *schema.Type) (known bool) {
 }
 
 func (r *Reader) pushValue(name string, w *Wire, t *schema.Type) {
-	n := Node{Name: name, kind: String, text: w.Bytes}
+	n := r.push(name)
+	n.kind, n.text = String, w.Bytes
 	switch t.Shape {
 	case schema.String:
 	case schema.Struct:
@@ -125,10 +126,9 @@ func (r *Reader) pushValue(name string, w *Wire, t *schema.Type) {
 		}
 	default: // formatted only if it is read
 		if n.encoding, n.schema, n.reader = protoValue, t, r; w.Bytes == "" && t.Shape != schema.Bytes {
-			n = Node{Name: name, kind: Null, text: "null"}
+			*n = Node{Name: name, kind: Null, text: "null"}
 		}
 	}
-	r.stack = append(r.stack, n)
 }
 
 func (r *Reader) integer(varint uint64) string {

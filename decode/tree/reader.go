@@ -2,6 +2,7 @@ package tree
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/internal/jsonwalk"
@@ -56,6 +57,18 @@ const (
 	// sharedDepth bounds how often one byte is skipped on the way down, a level at a time.
 	sharedDepth = 12
 )
+
+// push adds a node to the stack, to be filled in where it lies.
+func (r *Reader) push(name string) *Node {
+	if len(r.stack) == cap(r.stack) {
+		r.stack = slices.Grow(r.stack, 32)
+	}
+	r.stack = r.stack[:len(r.stack)+1]
+	n := &r.stack[len(r.stack)-1]
+	*n = Node{}
+	n.Name = name
+	return n
+}
 
 // settle moves the stack's nodes from mark on to their final place.
 func (r *Reader) settle(mark int) []Node {

@@ -15,6 +15,7 @@ import (
 type Cursor struct {
 	text   string
 	at     int
+	quotes finder
 	opened bool // just inside a bracket, so no comma is due
 	failed bool
 }
@@ -66,10 +67,14 @@ func (c *Cursor) Enter(bracket byte) bool {
 // caller must then consume. After the last member it leaves the object.
 func (c *Cursor) Member() (name string, ok bool) {
 	// The usual case, in compact JSON: a comma, a plain name, a colon.
-	if at := c.at + 1; at < len(c.text) && c.text[at] == '"' && c.text[at-1] == ',' && !c.opened {
-		if end, escaped := stringEnd(c.text, at); !escaped && end > 0 && end < len(c.text) && c.text[end] == ':' {
-			c.at = end + 1
-			return c.text[at+1 : end-1], true
+	at := c.at
+	if !c.opened {
+		at++
+	}
+	if at < len(c.text) && c.text[at] == '"' && (c.opened || c.text[at-1] == ',') {
+		if end := c.quotes.next(c.text, at+1); end+1 < len(c.text) && c.text[end] == '"' && c.text[end+1] == ':' {
+			c.at, c.opened = end+2, false
+			return c.text[at+1 : end], true
 		}
 	}
 	if !c.next('}') {
@@ -88,7 +93,7 @@ func (c *Cursor) Member() (name string, ok bool) {
 // Leave skips the rest of the entered object, from between two of its members, and returns that text.
 func (c *Cursor) Leave() string {
 	start := c.at
-	if c.at, c.opened = containerEnd(c.text, start, '{'), false; c.at < 0 {
+	if c.at, c.opened = endOf(c.text, start, '{'), false; c.at < 0 {
 		c.fail()
 	}
 	return c.text[start:c.at]
@@ -119,9 +124,10 @@ func (c *Cursor) Skip() string {
 	start, end := c.at, -1
 	switch {
 	case first == '"':
-		end, _ = stringEnd(c.text, start)
+		quoted, _ := c.Quoted()
+		return quoted
 	case first == '{' || first == '[':
-		end = containerEnd(c.text, start+1, first)
+		end = endOf(c.text, start+1, first)
 	case first == '-' || '0' <= first && first <= '9' || first == 't' || first == 'f' || first == 'n':
 		end = literalEnd(c.text, start)
 	}
@@ -152,13 +158,14 @@ func (c *Cursor) Quoted() (quoted string, escaped bool) {
 		return "", false
 	}
 	start := c.at
-	end, escaped := stringEnd(c.text, start)
-	if end < 0 {
+	special := c.quotes.next(c.text, start+1)
+	if special < len(c.text) && c.text[special] == '"' {
+		c.at = special + 1
+	} else if c.at, escaped = endOf(c.text, special, '"'), true; c.at < 0 {
 		c.fail()
 		return "", false
 	}
-	c.at = end
-	return c.text[start:end], escaped
+	return c.text[start:c.at], escaped
 }
 
 func (c *Cursor) fail() { c.at, c.failed = len(c.text), true }

@@ -37,7 +37,7 @@ func tokens(t *testing.T, c *Cursor, out []string) []string {
 	}
 	skipper.Skip()
 	if !c.failed && jsontext.Value(c.text[start:c.at]).IsValid(jsontext.AllowDuplicateNames(true)) {
-		if portable := portableContainerEnd(c.text, start+1, first); skipper.at != c.at || portable != c.at {
+		if portable := portableEnd(c.text, start+1, first); skipper.at != c.at || portable != c.at {
 			t.Fatalf("container at %d of %q ends at %d, but skipping says %d and the portable code %d", start, c.text, c.at, skipper.at, portable)
 		}
 	}

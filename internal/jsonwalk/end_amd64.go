@@ -8,8 +8,6 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-const blockSize = 64
-
 var vectorised = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPCLMULQDQ
 
 // nesting is what one block passes to the next.
@@ -26,31 +24,15 @@ type nesting struct {
 //go:noescape
 func scanBlocks(data *byte, blocks int, state *nesting) int
 
-// firstSpecial returns the offset of the first quote or backslash, or else of the last part of the text that is too short for it.
+// specials returns a bit for each byte of a block that is a quote or a backslash.
 //
 //go:noescape
-func firstSpecial(data *byte, size int) int
+func specials(block *[blockSize]byte) uint64
 
-func stringEnd(text string, start int) (end int, escaped bool) {
-	rest := text[start+1:]
-	i := firstSpecial(unsafe.StringData(rest), len(rest))
-	switch {
-	case i < len(rest) && rest[i] == '"':
-		return start + i + 2, false
-	case i < len(rest) && rest[i] == '\\' && vectorised:
-		return blocksEnd(text, start+1+i, '"'), true
-	}
-	return portableStringEnd(text, start+i)
-}
-
-func containerEnd(text string, inside int, opener byte) int {
+func endOf(text string, inside int, opener byte) int {
 	if !vectorised {
-		return portableContainerEnd(text, inside, opener)
+		return portableEnd(text, inside, opener)
 	}
-	return blocksEnd(text, inside, opener)
-}
-
-func blocksEnd(text string, inside int, opener byte) int {
 	state := nesting{depth: 1, opener: uint64(opener)}
 	rest := text[inside:]
 	if end := scanBlocks(unsafe.StringData(rest), len(rest)/blockSize, &state); end >= 0 {

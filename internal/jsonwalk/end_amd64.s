@@ -123,44 +123,30 @@ unclosed:
 	VZEROUPPER
 	RET
 
-// func firstSpecial(data *byte, size int) int
+// SPECIAL shifts into AX the bits of the 16 bytes at an offset that are a quote or a backslash.
+#define SPECIAL(offset) \
+	MOVOU    offset(SI), X0; \
+	MOVO     X0, X1;         \
+	PCMPEQB  X4, X0;         \
+	PCMPEQB  X5, X1;         \
+	POR      X1, X0;         \
+	PMOVMSKB X0, BX;         \
+	SHLQ     $offset, BX;    \
+	ORQ      BX, AX
+
+// func specials(block *[64]byte) uint64
 //
-// It uses SSE2, which every amd64 has and which is enough for a short string.
-TEXT ·firstSpecial(SB), NOSPLIT, $0-24
-	MOVQ  data+0(FP), SI
-	MOVQ  size+8(FP), DI
-	XORL  CX, CX
+// It uses SSE2, which every amd64 has.
+TEXT ·specials(SB), NOSPLIT, $0-16
+	MOVQ  block+0(FP), SI
 	MOVOU quotes<>(SB), X4
 	MOVOU backslashes<>(SB), X5
-
-chunk:
-	LEAQ     32(CX), DX
-	CMPQ     DX, DI
-	JA       done
-	MOVOU    (SI)(CX*1), X0
-	MOVOU    16(SI)(CX*1), X2
-	MOVO     X0, X1
-	MOVO     X2, X3
-	PCMPEQB  X4, X0
-	PCMPEQB  X5, X1
-	PCMPEQB  X4, X2
-	PCMPEQB  X5, X3
-	POR      X1, X0
-	POR      X3, X2
-	PMOVMSKB X0, AX
-	PMOVMSKB X2, BX
-	SHLL     $16, BX
-	ORL      BX, AX
-	JNZ      special
-	MOVQ     DX, CX
-	JMP      chunk
-
-special:
-	REP; BSFL AX, AX       // TZCNT where there is one
-	ADDQ AX, CX
-
-done:
-	MOVQ CX, ret+16(FP)
+	XORL  AX, AX
+	SPECIAL(0)
+	SPECIAL(16)
+	SPECIAL(32)
+	SPECIAL(48)
+	MOVQ  AX, ret+8(FP)
 	RET
 
 DATA  quotes<>+0(SB)/8, $0x2222222222222222

@@ -2,8 +2,6 @@
 
 package jsonwalk
 
-func stringEnd(text string, start int) (end int, escaped bool) { return portableStringEnd(text, start) }
+func specials(block *[blockSize]byte) uint64 { return portableSpecials(block) }
 
-func containerEnd(text string, inside int, opener byte) int {
-	return portableContainerEnd(text, inside, opener)
-}
+func endOf(text string, inside int, opener byte) int { return portableEnd(text, inside, opener) }

@@ -6,7 +6,7 @@ package index
 import (
 	"cmp"
 	"context"
-	"hash/maphash"
+	"math/bits"
 	"slices"
 	"sort"
 	"sync"
@@ -14,77 +14,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/storage"
-	"github.com/lacuna-k8s/lacuna/storage/record"
 )
-
-// A Key stands for the name of an object. It differs from run to run, so it must not decide any order that users see.
-type Key uint64
-
-var seed = maphash.MakeSeed()
-
-func mix(hash uint64, text string) uint64 {
-	return hash*0x9E3779B97F4A7C15 + maphash.String(seed, text)
-}
-
-// KeyOf returns the key of a name.
-func KeyOf(ref decode.Ref) Key {
-	return Key(mix(mix(uint64(ResourceOf(ref)), ref.Namespace), ref.Name))
-}
-
-// A Resource stands for a group and a plural, as a Key does for a name.
-type Resource uint64
-
-// ResourceOf returns the resource of a name.
-func ResourceOf(ref decode.Ref) Resource { return Resource(mix(mix(0, ref.Group), ref.Resource)) }
-
-// An Entry is what is kept of one record.
-type Entry struct {
-	Key      Key
-	Owner    Key // its controller, or 0
-	Resource Resource
-	Location record.Location
-	Revision int64
-	Base     int64  // the revision that an update started from
-	Received int64  // in microseconds since 1970
-	Took     uint32 // microseconds
-	// Digest covers the object but for its status and the server's bookkeeping. It is 0 if it was not taken.
-	Digest uint32
-	UID    uint32 // a hash, or 0
-	Flags  Flags
-}
-
-// Flags are facts about a record.
-type Flags uint16
-
-// The flags.
-const (
-	Logged   Flags = 1 << iota // an audit event
-	Stored                     // an etcd revision that is not recovered
-	Shows                      // it holds the object
-	Sends                      // it holds the body of an accepted write to the object itself
-	Replays                    // it is accepted, and its result has to be worked out from its request
-	Accepted                   // a logged write that the server took
-	Invalid                    // a write that the server refused for its content
-	Pending                    // a patch, logged before its outcome
-	Copy                       // a workload made the object from its template
-	Churn                      // an Event or a Lease that no manifest declares
-	Deleted                    // a tombstone
-)
-
-// An Object is the entries of one name, by revision and then by time.
-type Object []Entry
-
-// Any reports whether some entry has one of the flags.
-func (o Object) Any(flags Flags) bool {
-	for i := range o {
-		if o[i].Flags&flags != 0 {
-			return true
-		}
-	}
-	return false
-}
 
 // An Index finds the records of any object. It is safe for concurrent use.
 type Index struct {
@@ -92,40 +23,71 @@ type Index struct {
 	Tally
 	Workers int
 
-	shards   [shardCount][]Entry
+	// The entries are sorted by key. Keys are hashes, so their top bits cut them into small, even buckets.
+	entries  []Entry
+	buckets  []int // where each starts, and where the last ends
+	shift    int
 	children func() []link
 }
 
-const shardCount = 256
-
-func (k Key) shard() int { return int(k >> 56) }
+// bucketSize is about how many entries a bucket has.
+const bucketSize = 16
 
 type link struct{ owner, child Key }
 
-// gather sorts what the readers kept into shards.
+// gather sorts what the readers kept. It is a counting sort into buckets, then a sort of each.
 func (x *Index) gather(ctx context.Context, readers []*reader) error {
-	var sizes [shardCount]int
+	total := 0
 	for _, r := range readers {
 		x.merge(&r.Tally)
-		for shard, size := range r.sizes {
-			sizes[shard] += size
+		total += r.kept
+	}
+	width := bits.Len(uint(total / bucketSize))
+	x.entries, x.buckets, x.shift, x.children = make([]Entry, total), make([]int, 1<<width+1), 64-width, sync.OnceValue(x.links)
+	next := make([][]int32, len(readers)) // first how many entries a reader has for a bucket, then where its next one goes
+	err := x.Parallel(ctx, len(readers), func(_, i int) error {
+		next[i] = make([]int32, 1<<width)
+		readers[i].each(func(e *Entry) { next[i][e.Key>>x.shift]++ })
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for bucket := range 1 << width {
+		at := x.buckets[bucket]
+		for i := range next {
+			next[i][bucket], at = int32(at), at+int(next[i][bucket])
 		}
+		x.buckets[bucket+1] = at
 	}
-	for shard, size := range sizes {
-		x.shards[shard] = make([]Entry, 0, size)
-	}
-	for _, r := range readers {
-		for i, block := range r.blocks {
-			for j := range block {
-				shard := &x.shards[block[j].Key.shard()]
-				*shard = append(*shard, block[j])
+	err = x.Parallel(ctx, len(readers), func(_, i int) error {
+		readers[i].each(func(e *Entry) {
+			at := &next[i][e.Key>>x.shift]
+			x.entries[*at] = *e
+			*at++
+		})
+		readers[i].blocks = nil
+		return nil
+	})
+	return cmp.Or(err, x.eachBucket(ctx, nil, func(_ int, bucket []Entry) error {
+		sort.Sort(byObject(bucket))
+		return nil
+	}))
+}
+
+// eachBucket visits the buckets from the index's workers.
+func (x *Index) eachBucket(ctx context.Context, progress func(float64), visit func(worker int, bucket []Entry) error) error {
+	count := len(x.buckets) - 1
+	tasks := min(count, 1024)
+	return x.Parallel(ctx, tasks, func(worker, task int) error {
+		if progress != nil {
+			progress(float64(task) / float64(tasks))
+		}
+		for bucket := task * count / tasks; bucket < (task+1)*count/tasks; bucket++ {
+			if err := visit(worker, x.entries[x.buckets[bucket]:x.buckets[bucket+1]]); err != nil {
+				return err
 			}
-			r.blocks[i] = nil
 		}
-	}
-	x.children = sync.OnceValue(x.links)
-	return x.Parallel(ctx, shardCount, func(_, shard int) error {
-		sort.Sort(byObject(x.shards[shard]))
 		return nil
 	})
 }
@@ -160,11 +122,8 @@ func (x *Index) Parallel(ctx context.Context, n int, task func(worker, i int) er
 
 // Each visits every object from the index's workers. Progress, if set, is told the fraction done.
 func (x *Index) Each(ctx context.Context, progress func(float64), visit func(worker int, o Object) error) error {
-	return x.Parallel(ctx, shardCount, func(worker, shard int) error {
-		if progress != nil {
-			progress(float64(shard) / shardCount)
-		}
-		for rest := x.shards[shard]; len(rest) > 0; {
+	return x.eachBucket(ctx, progress, func(worker int, rest []Entry) error {
+		for len(rest) > 0 {
 			object := first(rest)
 			if err := visit(worker, object); err != nil {
 				return err
@@ -185,21 +144,19 @@ func first(entries []Entry) Object {
 
 // Lookup returns the entries of a name, or nil.
 func (x *Index) Lookup(key Key) Object {
-	shard := x.shards[key.shard()]
-	start := sort.Search(len(shard), func(i int) bool { return shard[i].Key >= key })
-	end := start + sort.Search(len(shard)-start, func(i int) bool { return shard[start+i].Key > key })
+	bucket := x.entries[x.buckets[key>>x.shift]:x.buckets[key>>x.shift+1]]
+	start := sort.Search(len(bucket), func(i int) bool { return bucket[i].Key >= key })
+	end := start + sort.Search(len(bucket)-start, func(i int) bool { return bucket[start+i].Key > key })
 	if start == end {
 		return nil
 	}
-	return shard[start:end:end]
+	return bucket[start:end:end]
 }
 
 func (x *Index) links() (links []link) {
-	for _, shard := range x.shards {
-		for i := range shard {
-			if l := (link{shard[i].Owner, shard[i].Key}); l.owner != 0 && (len(links) == 0 || links[len(links)-1] != l) {
-				links = append(links, l)
-			}
+	for i := range x.entries {
+		if l := (link{x.entries[i].Owner, x.entries[i].Key}); l.owner != 0 && (len(links) == 0 || links[len(links)-1] != l) {
+			links = append(links, l)
 		}
 	}
 	slices.SortFunc(links, func(a, b link) int { return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.child, b.child)) })

@@ -39,7 +39,7 @@ type reader struct {
 	decoder decode.Decoder
 	change  decode.Change
 	blocks  [][]Entry
-	sizes   [shardCount]int
+	kept    int
 }
 
 const maxBlock = 4096
@@ -87,7 +87,15 @@ func (r *reader) add(e *Entry) {
 		r.blocks, last = append(r.blocks, make([]Entry, 0, min(maxBlock, 256<<min(len(r.blocks), 4)))), last+1
 	}
 	r.blocks[last] = append(r.blocks[last], *e)
-	r.sizes[e.Key.shard()]++
+	r.kept++
+}
+
+func (r *reader) each(visit func(*Entry)) {
+	for _, block := range r.blocks {
+		for i := range block {
+			visit(&block[i])
+		}
+	}
 }
 
 func flagsOf(c *decode.Change) (flags Flags) {
@@ -109,13 +117,13 @@ func flagsOf(c *decode.Change) (flags Flags) {
 	return flags
 }
 
-// digest hashes an object's encoded bytes, so that the screen can pass over the versions that differ only in status.
+// digest hashes an object's encoded bytes, so that the screen can pass over the versions that differ only in status or in a controller's annotation.
 func digest(object *tree.Node) uint32 {
 	var sum uint64
 	add := func(members []tree.Node) {
 		for i := range members {
 			switch m := &members[i]; m.Name {
-			case "status", "metadata", "managedFields", "resourceVersion":
+			case "status", "metadata", "managedFields", "resourceVersion", "annotations":
 			default:
 				sum = sum*0x9E3779B97F4A7C15 + m.Hash(seed) + uint64(len(m.Name))
 			}
@@ -123,5 +131,8 @@ func digest(object *tree.Node) uint32 {
 	}
 	add(object.Members())
 	add(object.Get("metadata").Members())
+	if manifest := decode.LastApplied(object); manifest != nil {
+		sum += manifest.Hash(seed)
+	}
 	return uint32(sum >> 32)
 }

@@ -21,7 +21,7 @@ import (
 
 const (
 	// ChunkSize is the usual size of a chunk, and of the head that tells a layout.
-	ChunkSize = 1 << 20
+	ChunkSize = 256 << 10
 	// MaxRecord is the size of the longest line, event or object.
 	MaxRecord = 128 << 20
 	// maxEnvelopes is how many objects, arrays and strings may surround a record.

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/lacuna-k8s/lacuna/storage/record"
+	"github.com/lacuna-k8s/lacuna/storage/spool"
 )
 
 // ErrNotEtcd is returned for a sound database that another program wrote.
@@ -236,7 +237,7 @@ func (s *Snapshot) Read(b Batch, r *record.Record, visit Visitor) {
 			continue
 		}
 		for e := range p.elements() {
-			if decodeElement(e, r) {
+			if spool.Warm(e.data); decodeElement(e, r) {
 				visit(r, e.offset, len(e.data))
 			} else {
 				s.malformed.Add(1)
