@@ -46,6 +46,7 @@ func TestUnstored(t *testing.T) {
 		"a misspelt field":    {app(`"livenesProbe":{"periodSeconds":1}`), app(`"image":"a"`), []string{fmt.Sprint(UnknownField, inApp+"livenesProbe")}},
 		"false by pointer":    {`{"spec":{"hostUsers":false,"hostPID":false}}`, `{"spec":{}}`, []string{fmt.Sprint(AbsentField, "spec.hostUsers")}},
 		"an absent entry":     {app(`"env":[{"name":"A"},{"name":"B"}]`), app(`"env":[{"name":"B"}]`), []string{fmt.Sprint(AbsentEntries, inApp+"env")}},
+		"an absent finalizer": {`{"metadata":{"finalizers":["a"]}}`, `{"metadata":{}}`, []string{fmt.Sprint(AbsentEntries, "metadata.finalizers")}},
 		"a deleted entry":     {app(`"env":[{"name":"A","$patch":"delete"}]`), app(`"image":"a"`), nil},
 		"identical twins":     {app(`"env":[{"name":"A"},{"name":"A"}]`), app(`"env":[{"name":"A"}]`), nil},
 		"two protocols":       {app(`"ports":[{"containerPort":53},{"containerPort":53,"protocol":"UDP"}]`), app(`"ports":[{"containerPort":53,"protocol":"UDP"}]`), []string{fmt.Sprint(FoldedTwins, inApp+"ports")}},

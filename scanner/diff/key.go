@@ -27,7 +27,15 @@ func join(keys []schema.Key, entry *tree.Node) string {
 }
 
 // Key returns a string that is equal for entries that a patch takes for one.
-func Key(list *schema.Type, entry *tree.Node) string { return join(list.Keys, entry) }
+func Key(list *schema.Type, entry *tree.Node) string {
+	if len(list.Keys) == 0 {
+		return entry.Text()
+	}
+	return join(list.Keys, entry)
+}
+
+// Matched reports whether a patch matches a list's entries: by key or, as with finalizers, by value.
+func Matched(list *schema.Type) bool { return len(list.Keys) > 0 || list.Merges() && !list.Custom }
 
 // Identity returns a string that is equal for entries that the API takes for
 // one. In a list without keys, those are the equal entries.

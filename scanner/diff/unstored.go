@@ -49,7 +49,7 @@ func appendMisses(misses []Miss, path Path, sent, stored *tree.Node, t *schema.T
 		return appendFieldMisses(misses, path, sent, stored, Refine(t, sent))
 	case sent.Kind() != tree.Array:
 		return misses
-	case len(t.Keys) > 0:
+	case Matched(t):
 		return appendKeyedMisses(misses, path, sent, stored, t)
 	}
 	return appendUnkeyedMisses(misses, path, sent, stored, t)
@@ -84,7 +84,7 @@ func appendFieldMisses(misses []Miss, path Path, sent, stored *tree.Node, t *sch
 			if member.Nullable && slices.ContainsFunc(path, func(s Step) bool { return s.List != nil }) {
 				misses = append(misses, Miss{Kind: NullField, Path: here.To(), Type: member, Sent: m})
 			}
-		case m.Kind() == tree.Array && len(member.Keys) > 0:
+		case m.Kind() == tree.Array && Matched(member):
 			misses = appendKeyedMisses(misses, here, m, tree.NewArray(), member)
 		case !Empty(m, member, t.Field(m.Name) != nil && t.Field(m.Name).Pointer):
 			misses = append(misses, Miss{Kind: AbsentField, Path: here.To(), Type: member, Sent: m})

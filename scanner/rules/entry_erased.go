@@ -23,7 +23,7 @@ func erasedEntries(c *Case) (hits []Hit) {
 			if len(s.Type.Keys) > 0 || webhookAt(s.at, s.Path) != "" {
 				hits = append(hits, c.droppedEntries(s))
 			}
-		case len(s.Type.Keys) > 0:
+		case diff.Matched(s.Type):
 			hits = append(hits, c.declaredButAbsent(s)...)
 		}
 	}
@@ -80,7 +80,7 @@ func (c *Case) declaredButAbsent(s shortfall) (hits []Hit) {
 			erased = append(erased, entry)
 		case booked(s.at, s.Path.To(diff.Step{List: s.Type, Entry: entry})), s.direct && len(held) > 0 && !s.at.Gap && s.at.Seen():
 			dropped = append(dropped, entry)
-		case !s.direct && (s.at.Prior == nil || len(held) > 0):
+		case !s.direct && len(s.Type.Keys) > 0 && (s.at.Prior == nil || len(held) > 0):
 			unclear = append(unclear, entry)
 		}
 	}
