@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sort"
+	"sync"
 )
 
 // lineBlock bounds the text that is searched to find one record's line.
@@ -14,9 +15,14 @@ const lineBlock = 8 << 10
 // which line it starts on is known only when all before it have been counted.
 type segment struct {
 	index     uint32
-	offset    int64    // as in a Location
-	newlines  []uint32 // up to the end of each block
+	offset    int64 // as in a Location
+	size      int
+	lines     int
 	firstLine int64
+
+	// Few segments are ever asked for a line, so their blocks are counted only then.
+	counted  sync.Once
+	newlines []uint32 // up to the end of each block
 }
 
 func (s *segment) countLines(text []byte) {
@@ -33,6 +39,7 @@ type origin struct{ segment, line uint32 }
 
 // origin returns the line of text[at], where text starts with the segment.
 func (s *segment) origin(text []byte, at int) origin {
+	s.counted.Do(func() { s.countLines(text[:s.size]) })
 	block := at / lineBlock
 	return origin{s.index, s.newlines[block] + uint32(bytes.Count(text[block*lineBlock:at], []byte{'\n'}))}
 }
@@ -52,7 +59,7 @@ func (s *source) numberLines() {
 	line := int64(1)
 	for _, seg := range s.segments {
 		seg.firstLine = line
-		line += int64(seg.newlines[len(seg.newlines)-1])
+		line += int64(seg.lines)
 	}
 }
 

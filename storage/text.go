@@ -87,7 +87,7 @@ func (r *reading) streamLines(ctx context.Context, src *source, c content) error
 
 // submitChunk must be given every chunk of a text, in order.
 func (r *reading) submitChunk(ctx context.Context, src *source, chunk audit.Chunk, done func()) error {
-	seg := &segment{index: uint32(len(src.segments))}
+	seg := &segment{index: uint32(len(src.segments)), size: len(chunk.Text)}
 	src.update(func(in *record.Input) {
 		seg.offset = in.Bytes
 		in.Bytes += int64(len(chunk.Text))
@@ -98,11 +98,11 @@ func (r *reading) submitChunk(ctx context.Context, src *source, chunk audit.Chun
 	src.segments = append(src.segments, seg)
 	return r.submit(ctx, src, func(w *worker) error {
 		defer done()
-		seg.countLines(chunk.Text)
 		sink := chunkSink{reading: r, worker: w, source: src, segment: seg, text: chunk.Text}
 		if err := w.text.Read(chunk, &sink); err != nil {
 			return err
 		}
+		seg.lines = w.text.Newlines
 		return sink.close()
 	})
 }

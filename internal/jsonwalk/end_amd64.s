@@ -45,6 +45,7 @@ TEXT ·scanBlocks(SB), NOSPLIT, $0-32
 block:
 	CMPQ    SI, DI
 	JAE     unclosed
+	PREFETCHT1 16384(SI)   // the lines that follow this one
 	VMOVDQU (SI), Y0
 	VMOVDQU 32(SI), Y1
 
@@ -80,6 +81,13 @@ block:
 	ANDNQ   R11, CX, R11   // the opening brackets
 	ANDNQ   R12, CX, R12   // the closing brackets
 	ANDNQ   R12, R14, R12
+
+	// An empty pair changes no depth, and managedFields is full of them.
+	LEAQ    (R11)(R11*1), AX
+	ANDQ    R12, AX
+	XORQ    AX, R12
+	SHRQ    $1, AX
+	XORQ    AX, R11
 	POPCNTQ R12, DX
 	MOVQ    R8, CX
 

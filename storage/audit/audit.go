@@ -104,6 +104,9 @@ func Split(ctx context.Context, layout Layout, text []byte) iter.Seq2[Chunk, err
 
 // A Reader reads chunks, one at a time. The zero value is ready.
 type Reader struct {
+	// Newlines counts those of the chunk that was read last.
+	Newlines int
+
 	sink  Sink
 	found int   // records so far
 	err   error // the first limit that was broken
@@ -118,7 +121,10 @@ type Reader struct {
 // Read gives sink the records of c, and notes on what it cannot read. It fails
 // only at a limit.
 func (r *Reader) Read(c Chunk, sink Sink) error {
-	r.sink, r.err = sink, nil
+	r.sink, r.err, r.Newlines = sink, nil, 0
+	if c.layout != Lines { // which counts as it goes
+		r.Newlines = bytes.Count(c.Text, []byte{'\n'})
+	}
 	switch text := jsonwalk.View(c.Text); c.layout {
 	case Lines:
 		r.readLines(text, c.last)

@@ -83,7 +83,9 @@ func (r *Reader) readLines(text string, last bool) {
 	var starts [len(r.joined)]int
 	for at, next := 0, 0; at < len(text); at = next {
 		line, _, ended := strings.Cut(text[at:], "\n")
-		next = at + len(line) + 1
+		if next = at + len(line) + 1; ended {
+			r.Newlines++
+		}
 		line = strings.TrimSuffix(line, "\r")
 		if isNative(line) && (ended || isOneValue(line)) {
 			r.sink.Record(Found{Position{Offset: at}, len(line), record.Event, jsonwalk.Bytes(line)})
