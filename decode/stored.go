@@ -63,7 +63,7 @@ func (d *Decoder) Value(value string) (*tree.Node, error) {
 				message = envelope.Bytes
 			}
 		}
-		apiVersion, kind := tree.Record(typeMeta, 1).Bytes, tree.Record(typeMeta, 2).Bytes
+		apiVersion, kind := tree.BytesOf(typeMeta, 1), tree.BytesOf(typeMeta, 2)
 		if envelope.Failed || kind == "" {
 			return nil, tree.ErrProtobuf
 		}

@@ -33,7 +33,9 @@ func (l *loader) changesOf(object index.Object, q *ChangeQuery, m *matcher, visi
 		return
 	}
 	s := suspect{object: object}
-	if l.judgeable(object) {
+	if signs := l.screened.Load(); signs != nil {
+		s.signs = (*signs)[object[0].Key]
+	} else if l.judgeable(object) {
 		s.signs = l.screen(object)
 	}
 	l.reset()

@@ -40,6 +40,11 @@ func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal)
 		return nil, err
 	}
 	suspects, progress := slices.Concat(passed...), s.progress("judging", screenShare, 1)
+	screened := make(map[index.Key]rules.Sign, len(suspects))
+	for _, suspect := range suspects {
+		screened[suspect.object[0].Key] = suspect.signs
+	}
+	s.screened.Store(&screened)
 	var elsewhere atomic.Int64 // findings on objects that the filter leaves out
 	verdicts := make([][]verdict, len(loaders))
 	err = s.index.Parallel(ctx, len(suspects), func(worker, i int) error {

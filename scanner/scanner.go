@@ -22,10 +22,12 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lacuna-k8s/lacuna/decode/crypt"
 	"github.com/lacuna-k8s/lacuna/scanner/index"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
+	"github.com/lacuna-k8s/lacuna/scanner/rules"
 	"github.com/lacuna-k8s/lacuna/scanner/timeline"
 	"github.com/lacuna-k8s/lacuna/storage"
 	"github.com/lacuna-k8s/lacuna/storage/record"
@@ -53,6 +55,9 @@ type Scanner struct {
 	releases    map[index.Key][]timeline.Declaration
 	clock       func() *timeline.Clock
 	joins       bool // there are both stored revisions and logged writes
+
+	// screened holds the signs of the objects that passed, once a scan has screened them all.
+	screened atomic.Pointer[map[index.Key]rules.Sign]
 
 	mutex   sync.Mutex
 	blind   blindSpots

@@ -50,10 +50,10 @@ type Evidence struct {
 func (e *Evidence) Fetch(loc record.Location) record.Record {
 	src := e.sources[loc.Input]
 	data := e.from(src, loc.Offset)[:loc.Length:loc.Length]
+	spool.Warm(data)
 	r := record.Record{Form: record.Event, Data: data}
 	switch {
 	case src.database:
-		spool.Warm(data)
 		etcd.Entry(data).Decode(&r)
 		r.Recovered = loc.Offset&recovered != 0
 	case loc.Offset&quoted != 0:

@@ -30,7 +30,7 @@ func (r *Reader) Untrusted(text string) *Node {
 	} else {
 		r.pushJSON(&cursor, "", deep, 0)
 	}
-	root := &r.settle(len(r.stack) - 1)[0]
+	root := r.pop()
 	if r.Err = earlier; !cursor.Done() {
 		return nil
 	}
@@ -42,14 +42,16 @@ func (r *Reader) Later(text string) *Node {
 	if !strings.HasPrefix(text, "{") {
 		return r.JSON(text)
 	}
-	return r.root(Node{kind: Object, text: text, encoding: jsonRoot, reader: r})
+	n := r.push("")
+	n.kind, n.text, n.encoding, n.reader = Object, text, jsonRoot, r
+	return r.pop()
 }
 
 // Next consumes the cursor's next value and returns its tree. It reads an
 // object's header in the same pass that finds its end.
 func (r *Reader) Next(c *jsonwalk.Cursor) *Node {
 	r.pushJSON(c, "", shallow, 0)
-	return &r.settle(len(r.stack) - 1)[0]
+	return r.pop()
 }
 
 // effort is how much of a container is decoded now.
@@ -108,15 +110,11 @@ func (r *Reader) jsonChildren(c *jsonwalk.Cursor, kind Kind, how effort, depth i
 		}
 		return r.settle(mark)
 	}
-	var seen, repeats uint64 // a one-word Bloom filter of the names
+	var seen Sieve
+	repeats := false
 	c.Enter('{')
 	for name, ok := c.Member(); ok; name, ok = c.Member() {
-		bit := uint64(1)
-		if last := len(name) - 1; last >= 0 {
-			bit <<= (uint(last)*5 + uint(name[0])*3 + uint(name[last])*7 + uint(name[last/2])) % 64
-		}
-		repeats |= seen & bit
-		seen |= bit
+		repeats = seen.Repeats(name) || repeats
 		switch {
 		case how == deep:
 			r.pushJSON(c, name, deep, depth)
@@ -126,10 +124,24 @@ func (r *Reader) jsonChildren(c *jsonwalk.Cursor, kind Kind, how effort, depth i
 			r.pushJSON(c, name, deferred, depth)
 		}
 	}
-	if repeats != 0 {
+	if repeats {
 		return hideShadowed(r.settle(mark))
 	}
 	return r.settle(mark)
+}
+
+// A Sieve is a small Bloom filter, which spares most short lists a search for repeats.
+type Sieve [4]uint64
+
+// Repeats adds a name, and reports whether it may have been added before.
+func (s *Sieve) Repeats(name string) bool {
+	var hash uint8
+	if last := len(name) - 1; last >= 0 {
+		hash = uint8(last)*37 + name[0]*11 + name[last/2]*5 + name[last]
+	}
+	before := s[hash/64]
+	s[hash/64] |= 1 << (hash % 64)
+	return s[hash/64] == before
 }
 
 // hideShadowed keeps the last member of each name, as the API server does, and

@@ -14,13 +14,21 @@ import (
 // it in JSON. Protobuf keeps the apiVersion and the kind outside the message.
 func (r *Reader) Protobuf(apiVersion, kind, message string, t *schema.Type) *Node {
 	mark := len(r.stack)
-	r.stack = append(r.stack, Node{Name: "apiVersion", kind: String, text: apiVersion}, Node{Name: "kind", kind: String, text: kind})
-	n := Node{kind: Object, text: message, encoding: protoValue}
-	if !r.pushFields(message, t) {
+	r.pushString("apiVersion", apiVersion)
+	r.pushString("kind", kind)
+	known := r.pushFields(message, t)
+	children := r.settle(mark)
+	n := r.push("")
+	if n.kind, n.text, n.encoding, n.children = Object, message, protoValue, children; !known {
 		n.schema = partial
 	}
-	n.children = r.settle(mark)
-	return r.root(n)
+	return r.pop()
+}
+
+func (r *Reader) pushString(name, text string) *Node {
+	n := r.push(name)
+	n.kind, n.text = String, text
+	return n
 }
 
 func (r *Reader) decodeProtobuf(n *Node) {
@@ -37,18 +45,16 @@ func (r *Reader) decodeProtobuf(n *Node) {
 		}
 		r.check(&w)
 	case schema.Map:
-		for w := (Wire{Rest: n.text}); w.Next(); {
-			var key, value Wire
+		w := Wire{Rest: n.text}
+		for w.Next() {
 			pair := Wire{Rest: w.Bytes}
-			for pair.Next() {
-				if pair.Number == 1 {
-					key = pair
-				} else {
-					value = pair
-				}
+			pair.Next()
+			key := pair.Bytes
+			if !pair.Next() { // nil bytes are left out
+				pair.Bytes = ""
 			}
 			r.check(&pair)
-			r.pushValue(key.Bytes, &value, n.schema.Elem)
+			r.pushValue(key, &pair, n.schema.Elem)
 		}
 	default:
 		n.text, n.encoding = r.format(n.text, n.schema.Shape), plain
@@ -76,14 +82,12 @@ func (r *Reader) pushFields(message string, t *schema.Type) (known bool) {
 		case f.Name == "":
 			known = r.pushFields(w.Bytes, f.Type) && known
 		case f.Type.Shape == schema.Map || f.Type.Shape == schema.List && !f.Type.Wrapped:
-			for next := w; next.Next() && next.Number == w.Number; {
-				w = next
-			}
-			kind := Array
+			w.skipRepeats()
+			n := r.push(f.Name)
+			n.kind, n.text, n.encoding, n.schema, n.reader = Array, start[:len(start)-len(w.Rest)], protoRun, f.Type, r
 			if f.Type.Shape == schema.Map {
-				kind = Object
+				n.kind = Object
 			}
-			r.stack = append(r.stack, Node{Name: f.Name, kind: kind, text: start[:len(start)-len(w.Rest)], encoding: protoRun, schema: f.Type, reader: r})
 		case f.OmitEmpty && !f.Pointer && w.Bytes == "" && w.Varint == 0:
 		default:
 			r.pushValue(f.Name, &w, f.Type)
@@ -100,8 +104,7 @@ func (r *Reader) pushFields(message string, t *schema.Type) (known bool) {
 }
 
 func (r *Reader) pushValue(name string, w *Wire, t *schema.Type) {
-	n := r.push(name)
-	n.kind, n.text = String, w.Bytes
+	n := r.pushString(name, w.Bytes)
 	switch t.Shape {
 	case schema.String:
 	case schema.Struct:
@@ -113,13 +116,13 @@ func (r *Reader) pushValue(name string, w *Wire, t *schema.Type) {
 	case schema.Int:
 		n.kind, n.text = Number, r.integer(w.Varint)
 	case schema.Quantity:
-		n.text = Record(w.Bytes, 1).Bytes
+		n.text = BytesOf(w.Bytes, 1)
 	case schema.IntOrString:
-		if n.text = Record(w.Bytes, 3).Bytes; Record(w.Bytes, 1).Varint == 0 {
-			n.kind, n.text = Number, r.integer(Record(w.Bytes, 2).Varint)
+		if n.text = BytesOf(w.Bytes, 3); varintOf(w.Bytes, 1) == 0 {
+			n.kind, n.text = Number, r.integer(varintOf(w.Bytes, 2))
 		}
 	case schema.RawJSON:
-		if n.text = strings.TrimSpace(Record(w.Bytes, 1).Bytes); strings.HasPrefix(n.text, "{") {
+		if n.text = strings.TrimSpace(BytesOf(w.Bytes, 1)); strings.HasPrefix(n.text, "{") {
 			n.kind, n.encoding, n.reader = Object, jsonValue, r
 		} else {
 			n.kind, n.text = Null, "null"
@@ -139,12 +142,12 @@ func (r *Reader) format(value string, shape schema.Shape) string {
 	if shape == schema.Bytes {
 		return r.keep(base64.StdEncoding.AppendEncode(r.room(base64.StdEncoding.EncodedLen(len(value))), jsonwalk.Bytes(value)))
 	}
-	first := int64(Record(value, 1).Varint)
+	first := int64(varintOf(value, 1))
 	switch shape {
 	case schema.Duration:
 		return time.Duration(first).String()
 	case schema.MicroTime:
-		return time.Unix(first, int64(Record(value, 2).Varint)).UTC().Format("2006-01-02T15:04:05.000000Z07:00")
+		return time.Unix(first, int64(varintOf(value, 2))).UTC().Format("2006-01-02T15:04:05.000000Z07:00")
 	}
 	return r.keep(time.Unix(first, 0).UTC().AppendFormat(r.room(len(time.RFC3339)), time.RFC3339))
 }

@@ -82,10 +82,8 @@ func (r *Reader) settle(mark int) []Node {
 	return r.nodes[start:len(r.nodes):len(r.nodes)]
 }
 
-func (r *Reader) root(n Node) *Node {
-	r.stack = append(r.stack, n)
-	return &r.settle(len(r.stack) - 1)[0]
-}
+// pop settles the node on top of the stack, as the root of a tree.
+func (r *Reader) pop() *Node { return &r.settle(len(r.stack) - 1)[0] }
 
 // room returns an empty slice to append at most size bytes to. Pass the result to keep.
 func (r *Reader) room(size int) []byte {

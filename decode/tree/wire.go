@@ -50,12 +50,32 @@ func (w *Wire) nextAny() bool {
 	return true
 }
 
-// Record returns a message's last record of a number. It is empty if there is none.
-func Record(message string, number uint64) (found Wire) {
-	for w := (Wire{Rest: message}); w.Next(); {
-		if w.Number == number {
-			found = w
+// skipRepeats passes the records after the current one that have its number.
+func (w *Wire) skipRepeats() {
+	for {
+		if tag, _ := protowire.ConsumeVarint(jsonwalk.Bytes(w.Rest)); tag>>3 != w.Number || !w.Next() {
+			return
 		}
 	}
-	return found
+}
+
+// BytesOf returns the payload of a message's record of a number, or "".
+func BytesOf(message string, number uint64) string {
+	w := Wire{Rest: message}
+	for w.Next() {
+		if w.Number == number {
+			return w.Bytes
+		}
+	}
+	return ""
+}
+
+func varintOf(message string, number uint64) uint64 {
+	w := Wire{Rest: message}
+	for w.Next() {
+		if w.Number == number {
+			return w.Varint
+		}
+	}
+	return 0
 }

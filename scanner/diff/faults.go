@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"slices"
+
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 )
@@ -68,6 +70,7 @@ func appendFaults(faults []Fault, path Path, node *tree.Node, t *schema.Type) []
 // distinctKeys is a quick proof that a short list has no fault.
 func distinctKeys(list *schema.Type, entries []tree.Node) bool {
 	var keys [64]string
+	var seen tree.Sieve
 	if len(entries) > len(keys) {
 		return false
 	}
@@ -76,12 +79,9 @@ func distinctKeys(list *schema.Type, entries []tree.Node) bool {
 		if (key == "" || key == "0" || len(list.Keys) > 1) && Keyless(list, &entries[i]) {
 			return false
 		}
-		for _, earlier := range keys[:i] {
-			if earlier == key {
-				return false
-			}
+		if keys[i] = key; seen.Repeats(key) && slices.Contains(keys[:i], key) {
+			return false
 		}
-		keys[i] = key
 	}
 	return true
 }

@@ -229,15 +229,19 @@ func (s *Snapshot) Batches() iter.Seq[Batch] {
 
 // Read visits the entries of b, decoding each into r.
 func (s *Snapshot) Read(b Batch, r *record.Record, visit Visitor) {
-	for _, i := range b.leaves {
+	for at, i := range b.leaves {
 		l := &s.leaves[i]
+		if at+2 < len(b.leaves) { // the next leaf ends where the one after it starts, if not before
+			offset := func(at int) int { return min(int(s.leaves[b.leaves[at]].page)*s.pageSize, len(s.data)) }
+			spool.Warm(s.data[offset(at+1):offset(at+2)])
+		}
 		p, ok := s.leafPage(*l)
 		if !ok {
 			l.lost = true
 			continue
 		}
 		for e := range p.elements() {
-			if spool.Warm(e.data); decodeElement(e, r) {
+			if decodeElement(e, r) {
 				visit(r, e.offset, len(e.data))
 			} else {
 				s.malformed.Add(1)

@@ -3,7 +3,6 @@ package spool
 import (
 	"fmt"
 	"os"
-	"runtime"
 
 	"github.com/edsrzf/mmap-go"
 )
@@ -27,15 +26,4 @@ func (m Mapping) Close() error {
 		return nil
 	}
 	return (*mmap.MMap)(&m).Unmap()
-}
-
-// Warm reads the start of some mapped bytes into the processor's cache. A parser
-// hops from length to length and waits for memory at each; these loads overlap.
-func Warm(data []byte) {
-	const cacheLine, most = 64, 32 << 10
-	var sum byte
-	for i := 0; i < min(len(data), most); i += cacheLine {
-		sum += data[i]
-	}
-	runtime.KeepAlive(sum)
 }
