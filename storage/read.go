@@ -44,9 +44,9 @@ func Read(ctx context.Context, paths []string, opts Options, visit func(worker i
 		return nil, err
 	}
 	opts.Workers = cmp.Or(opts.Workers, runtime.GOMAXPROCS(0))
-	r := &reading{Evidence: &Evidence{}, Options: opts, visit: visit, jobs: make(chan job, opts.Workers)}
+	r := &reading{Evidence: &Evidence{}, Options: opts, visit: visit, jobs: make(chan job, backlog)}
 	r.checksumCtx, r.stopChecksums = context.WithCancel(ctx)
-	r.buffers = make(chan []byte, 3*opts.Workers)
+	r.buffers = make(chan []byte, backlog+2*opts.Workers)
 	if err = r.run(ctx, arguments); err == nil {
 		err = r.settle(arguments)
 	}
@@ -55,6 +55,9 @@ func Read(ctx context.Context, paths []string, opts Options, visit func(worker i
 	}
 	return r.Evidence, nil
 }
+
+// backlog is how many jobs can wait. A decompressor is the slowest part, and must not be held up by a worker that is writing.
+const backlog = 32
 
 // A reading is one call of Read. Openers, one to a file, undo containers and
 // cut what is inside into jobs; workers do the jobs.
