@@ -41,6 +41,17 @@ type Release struct {
 	Unreadable int
 }
 
+// ReleaseOf returns the name and namespace of the release that Helm has marked an object with, or nil.
+func ReleaseOf(object *tree.Node) *Release {
+	annotation := func(name string) string {
+		return strings.Clone(object.At("metadata", "annotations", "meta.helm.sh/"+name).Text())
+	}
+	if annotation("release-name") == "" {
+		return nil
+	}
+	return &Release{Name: annotation("release-name"), Namespace: annotation("release-namespace")}
+}
+
 // ReadRelease unpacks the release in a Secret or a ConfigMap.
 func ReadRelease(holder *tree.Node) (*Release, error) {
 	var packed io.Reader = strings.NewReader(holder.At("data", "release").Text())

@@ -87,19 +87,6 @@ func (d *Decoder) Value(value string) (*tree.Node, error) {
 	return object, d.Err
 }
 
-// document decodes an object of a dump or a manifest.
-func (d *Decoder) document(r *record.Record, c *Change) error {
-	d.Err = nil
-	object := d.JSON(jsonwalk.View(r.Data))
-	if d.Err != nil {
-		return d.Err
-	}
-	c.show(object)
-	c.Ref = RefOfKind(object.Get("apiVersion").Text(), c.Kind, object.At("metadata", "namespace").Text(), nameOf(object))
-	c.Revision = object.At("metadata", "resourceVersion").Int()
-	return nil
-}
-
 func (c *Change) show(object *tree.Node) {
 	c.Object, c.Kind, c.UID = object, object.Get("kind").Text(), object.At("metadata", "uid").Text()
 }

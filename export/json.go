@@ -76,7 +76,7 @@ func ReadJSONLines(r io.Reader) ([]finding.Finding, error) {
 		}
 		var f finding.Finding
 		if err := jsonv1.Unmarshal(line, &f); err != nil {
-			return nil, fmt.Errorf("line %d: %w: %w", n, errNotFinding, err)
+			return nil, fmt.Errorf("line %d: %w", n, errNotFinding)
 		}
 		if f.ID == "" || f.Rule == "" {
 			return nil, fmt.Errorf("line %d: %w: it has no id or no rule", n, errNotFinding)

@@ -83,7 +83,12 @@ func place(f *finding.Finding) string { return f.Path + around(": ", some(f.Keys
 
 // circumstances says who made a finding's write and when, and what came of it.
 func circumstances(f *finding.Finding) string {
+	var manifest string // only its file tells it from another of the same name
+	if f.UID == "" && f.AuditID == "" && len(f.Sources) > 0 {
+		manifest = "in " + cite(f.Sources[0])
+	}
 	return join("; ",
+		manifest,
 		join(" ", around("by ", f.User, ""), when(f.Time, f.Revision)),
 		around("introduced by ", f.IntroducedBy, ""),
 		around("via ", f.Via, ""),
@@ -151,6 +156,9 @@ func verdict(r *report.Report) string {
 	if len(r.Findings) == 0 {
 		if r.Coverage.Incomplete() {
 			return "No findings in what could be read, but the scan is incomplete: a loss may have gone unseen."
+		}
+		if slices.ContainsFunc(r.Coverage.Notes, func(n report.Note) bool { return n.Topic == "baseline" || n.Topic == "filtered" }) {
+			return "No findings but those that the baseline or the filters left out."
 		}
 		return "No findings in " + count(r.Coverage.Objects, "object") + "."
 	}

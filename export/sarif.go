@@ -77,9 +77,18 @@ func sarifResult(r *report.Report, f *finding.Finding) *sarif.Result {
 	primary.LogicalLocations = []*sarif.LogicalLocation{
 		{Name: &f.Name, FullyQualifiedName: new(object + around("/", f.Path, "")), Kind: new("resource")},
 	}
+	level := sarifLevels[f.Severity]
+	if f.Status == finding.Healed || f.Status == finding.Deleted {
+		level = sarifLevels[finding.Info] // a gate must turn green after the repair
+	}
+	var suppressions []*sarif.Suppression
+	if f.Silenced() {
+		suppressions = append(suppressions, &sarif.Suppression{Kind: new("external"), Justification: new(triage(f))})
+	}
 	return &sarif.Result{
-		RuleID: &f.Rule,
-		Level:  sarifLevels[f.Severity],
+		Suppressions: suppressions,
+		RuleID:       &f.Rule,
+		Level:        level,
 		Message: sarifMessage(join(" ",
 			subject(r, f)+": "+f.Message,
 			"("+join("; ", string(f.Status), place(f), circumstances(f))+")",

@@ -165,7 +165,7 @@ func fold(text string, width int) []string {
 		case used+1+size <= width:
 			lines[len(lines)-1] += " " + word
 			used += 1 + size
-		case size <= width:
+		case size <= width || strings.Contains(word, "/"): // a file's name stays whole, so that it can be copied
 			lines, used = append(lines, word), size
 		default:
 			lines = append(lines, strings.Split(ansi.Hardwrap(word, width, false), "\n")...)

@@ -3,6 +3,7 @@ package scanner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -29,6 +30,7 @@ func (q *ChangeQuery) wants(m *matcher, object index.Object) bool {
 
 // changesOf visits an object's changes in order.
 func (l *loader) changesOf(object index.Object, q *ChangeQuery, m *matcher, visit func(*timeline.Change, *report.Change)) {
+	defer l.survive(object)
 	if !l.named(object, m) {
 		return
 	}
@@ -93,6 +95,9 @@ func (s *Scanner) Changes(ctx context.Context, q ChangeQuery, write func([]repor
 		if err == nil && len(batch) > 0 {
 			err = write(batch)
 		}
+	}
+	if slices.ContainsFunc(loaders, func(l *loader) bool { return l.blind.failed.Count > 0 }) {
+		return errors.New("a bug in lacuna kept some changes from being exported; please report it")
 	}
 	return err
 }

@@ -228,9 +228,11 @@ func TestTwoClustersAreRefused(t *testing.T) {
 		return write(t, bytes.Join(lines, nil))
 	}
 	for name, paths := range map[string][]string{
-		"snapshots":            {a.snapshot(lab.Compacted), b.snapshot(lab.Compacted)},
-		"a snapshot and a log": {a.snapshot(lab.History), write(t, b.logs[lab.Audit])},
-		"partial logs":         {withoutNamespaces(a.logs[lab.Audit]), withoutNamespaces(b.logs[lab.Audit])},
+		"snapshots":                           {a.snapshot(lab.Compacted), b.snapshot(lab.Compacted)},
+		"a snapshot and a log":                {a.snapshot(lab.History), write(t, b.logs[lab.Audit])},
+		"one stream":                          {write(t, slices.Concat(a.logs[lab.Audit], b.logs[lab.Audit]))},
+		"a snapshot and a log without bodies": {a.snapshot(lab.History), write(t, b.logs[lab.Joined])},
+		"partial logs":                        {withoutNamespaces(a.logs[lab.Audit]), withoutNamespaces(b.logs[lab.Audit])},
 	} {
 		if _, err := Open(t.Context(), paths, Options{}); err == nil || !regexp.MustCompile("different clusters").MatchString(err.Error()) {
 			t.Errorf("%s: got %v", name, err)

@@ -15,44 +15,6 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 )
 
-// blindSpots are those that show only when objects are walked.
-type blindSpots struct {
-	malformed, partial, ambiguous, releases, failed index.Occurrences
-}
-
-// noteFaults counts what the loader's trees have shown since it was reset for an object.
-func (l *loader) noteFaults(object index.Object) {
-	if l.decoder.Err != nil {
-		l.blind.malformed.Add(object[0].Location)
-	}
-	if l.decoder.Partial && l.index.Resources[object[0].Resource].NoSchema.Count == 0 {
-		l.blind.partial.Add(object[0].Location)
-	}
-}
-
-// survive, when deferred, makes a bug that one object sets off cost that object alone. The scan is then incomplete.
-func (l *loader) survive(object index.Object) {
-	cause := recover()
-	if _, fault := cause.(interface{ Addr() uintptr }); fault {
-		panic(cause) // the evidence was cut short, which storage.Guard reports
-	}
-	if cause != nil {
-		l.blind.failed.Add(object[0].Location)
-	}
-}
-
-func (s *Scanner) collect(loaders []*loader) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for _, l := range loaders {
-		s.blind.malformed.Merge(l.blind.malformed)
-		s.blind.partial.Merge(l.blind.partial)
-		s.blind.ambiguous.Merge(l.blind.ambiguous)
-		s.blind.releases.Merge(l.blind.releases)
-		s.blind.failed.Merge(l.blind.failed)
-	}
-}
-
 // Coverage waits for the checksums, and says what was read and what could not be seen.
 func (s *Scanner) Coverage(ctx context.Context) (coverage report.Coverage, err error) {
 	census, err := s.census(ctx)
@@ -165,7 +127,7 @@ func (s *Scanner) limitNotes(c *census) []report.Note {
 		s.note("undecodable", s.blind.malformed, true, "Objects with a malformed part, which was read as empty: %d."),
 		s.note("internal-error", s.blind.failed, true, "Objects that could not be judged because of a bug in lacuna; please report it: %d."),
 		s.note("helm-release", s.blind.releases, false, "Helm releases whose manifests could not all be read: %d."),
-		s.note("no-schema", noSchema, false, "Stored values of kinds with no known schema, of which only the metadata was read ({}): %d.", unknown...),
+		s.note("no-schema", noSchema, false, "Objects of a version or kind with no known schema, of which only the metadata was checked ({}): %d.", unknown...),
 		s.note("unknown-fields", s.blind.partial, false, "Objects with fields of an older or newer Kubernetes, which were passed over: %d."),
 		s.note("no-crd", c.undefined, false, "Custom resources whose CRD is not in the evidence, so their list keys are unknown ({}): %d.", undefined...),
 		s.note("no-content", c.unseen, false, "Objects that were written but whose content the log does not hold ({}): %d.", bodiless...),

@@ -34,6 +34,7 @@ type matcher struct {
 	Filter
 	resources map[index.Resource]bool // nil for all
 	kinds     map[[2]string]bool      // the same, by group and kind
+	notes     []report.Note
 }
 
 func (s *Scanner) compile(f Filter) (*matcher, error) {
@@ -45,6 +46,9 @@ func (s *Scanner) compile(f Filter) (*matcher, error) {
 		types, err := s.resolve(name)
 		if err != nil && !f.KindsOptional {
 			return nil, err
+		}
+		if err != nil {
+			m.notes = append(m.notes, report.Note{Topic: "unknown-type", Count: 1, Text: err.Error()})
 		}
 		for _, t := range types {
 			m.resources[index.ResourceOf(t.Ref)], m.kinds[[2]string{t.APIGroup(), t.kind}] = true, true
@@ -105,6 +109,7 @@ func (m *matcher) apply(r *report.Report, before int) {
 		}
 		return !passes || !m.finding(&f)
 	})
+	r.Coverage.Notes = append(r.Coverage.Notes, m.notes...)
 	if hidden := int64(all - len(r.Findings)); hidden > 0 {
 		r.Coverage.Notes = append(r.Coverage.Notes, report.Note{Topic: "filtered", Count: hidden, Text: fmt.Sprintf("Findings that the filters left out: %d.", hidden)})
 	}

@@ -39,6 +39,7 @@ func (s *Scanner) Objects(ctx context.Context, q ObjectQuery) (versions []report
 		if !m.resource(object) || !l.named(object, m) {
 			return nil
 		}
+		defer l.survive(object)
 		l.reset()
 		taken := false // by a later object of the name, which proves that the earlier ones had gone
 		for _, t := range slices.Backward(l.timelines(object)) {

@@ -18,8 +18,10 @@ func (s *Scanner) readReleases(ctx context.Context) error {
 	loaders := s.newLoaders()
 	err := s.index.Parallel(ctx, len(s.index.Releases), func(worker, i int) error {
 		l := loaders[worker]
+		holder := s.index.Lookup(s.index.Releases[i])
+		defer l.survive(holder)
 		l.reset()
-		for _, t := range l.timelines(s.index.Lookup(s.index.Releases[i])) {
+		for _, t := range l.timelines(holder) {
 			rollout := l.rollout(t)
 			if rollout == nil {
 				continue

@@ -6,13 +6,16 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/lacuna-k8s/lacuna/decode/tree"
 	"github.com/lacuna-k8s/lacuna/internal/lab"
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
+	"github.com/lacuna-k8s/lacuna/scanner/report"
 	"github.com/lacuna-k8s/lacuna/storage"
 )
 
@@ -98,4 +101,59 @@ func TestMissingEventsCauseNoFalseAlarmAndNoWrongCulprit(t *testing.T) {
 			t.Errorf("%s, seed %d, with %v: %s", r.dir, seed, snapshots, wrong)
 		}
 	})
+}
+
+// mangle replaces some of the values in an event's bodies with ones of another shape.
+func mangle(random *rand.Rand, node *tree.Node, rate float64) *tree.Node {
+	children := slices.Concat(node.Members(), node.Entries())
+	if random.Float64() < rate {
+		return new(tree.Reader).JSON([]string{"null", "[]", "{}", `""`, "-1", "[null]", "[{}]", `{"name":null}`, `[[1]]`}[random.IntN(9)])
+	}
+	for i := range children {
+		children[i] = mangle(random, &children[i], rate).Named(children[i].Name)
+	}
+	switch {
+	case node.Kind() == tree.Object:
+		return tree.NewObject(children...)
+	case node.Kind() == tree.Array && len(children) > 0 && random.Float64() < 4*rate:
+		return tree.NewArray(append(children, children[0])...)
+	case node.Kind() == tree.Array:
+		return tree.NewArray(children...)
+	case strings.HasPrefix(node.Text(), `{"apiVersion"`): // a manifest in an annotation
+		return tree.NewString(mangle(random, new(tree.Reader).JSON(node.Text()), rate).String())
+	}
+	return node
+}
+
+func TestBodiesOfAnyShapeBreakNoVerb(t *testing.T) {
+	for _, r := range recordings(t) {
+		for seed := range rounds() - 1 {
+			random := rand.New(rand.NewPCG(seed, 7))
+			var log []byte
+			for line := range bytes.Lines(r.logs[[]lab.View{lab.Audit, lab.Request}[seed%2]]) {
+				event := new(tree.Reader).JSON(string(line))
+				if event.Get("requestObject") == nil || strings.HasPrefix(event.At("user", "username").Text(), "system:") {
+					continue
+				}
+				for _, body := range []string{"requestObject", "responseObject"} {
+					if event.Get(body) != nil {
+						event = event.With(mangle(random, event.Get(body), 0.03), body)
+					}
+				}
+				log = append(event.AppendJSON(log), '\n')
+			}
+			s := must(Open(t.Context(), []string{write(t, log)}, Options{NoScreen: true}))(t)
+			findings := must(s.Scan(t.Context(), Filter{}, report.AllValues))(t).Findings
+			for i := range findings {
+				must(s.Story(t.Context(), &findings[i], report.Reveal(i%3)))(t)
+			}
+			must(s.Repairs(t.Context(), findings))(t)
+			must(s.History(t.Context(), ChangeQuery{Routine: true, Values: true}))(t)
+			_, _, err := s.Objects(t.Context(), ObjectQuery{Content: true})
+			if failed := s.blind.failed; err != nil || failed.Count > 0 || len(findings) == 0 {
+				t.Errorf("%s, seed %d: %v; %d findings, and %d objects set off a panic", r.dir, seed, err, len(findings), failed.Count)
+			}
+			s.Close()
+		}
+	}
 }

@@ -2,7 +2,7 @@
 // every record is innocent, so each step does more for fewer objects.
 //
 //  1. Index and screen. Package index keeps a few words for each record. The
-//     screen then walks each object's distinct versions, without allocating,
+//     screen then walks each object's distinct versions, in memory that it reuses,
 //     for signs: a bad key, something that left, something unstored. It judges nothing.
 //  2. Link. A custom resource gets its CRD, a Helm release nominates the
 //     objects that it declares, a copy defers to its owner, and logged updates

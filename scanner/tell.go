@@ -11,11 +11,10 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 	"github.com/lacuna-k8s/lacuna/scanner/rules"
 	"github.com/lacuna-k8s/lacuna/scanner/timeline"
-	"github.com/lacuna-k8s/lacuna/storage"
 )
 
-// A retrial is an object judged again, so that its findings can be tied to their hits.
-type retrial struct {
+// A rehearing is an object judged again, so that its findings can be tied to their hits.
+type rehearing struct {
 	trial
 	findings []finding.Finding // of each hit
 	planner  *repair.Planner
@@ -27,32 +26,34 @@ func (s *Scanner) originOf(f *finding.Finding) index.Key {
 	return s.origins[origin{f.ID, f.UID}]
 }
 
-func (l *loader) retry(key index.Key) (retrials []retrial) {
+func (l *loader) rehear(key index.Key) (rehearings []rehearing) {
 	object := l.index.Lookup(key)
 	if object == nil {
 		return nil
 	}
 	for _, c := range l.judge(suspect{object, rules.AllSigns}) {
-		r := retrial{trial: c, planner: repair.NewPlanner(c.Case)}
+		r := rehearing{trial: c, planner: repair.NewPlanner(c.Case)}
 		for i := range c.hits {
 			r.findings = append(r.findings, l.verdict(c, &c.hits[i], report.NoValues).Finding)
 		}
-		retrials = append(retrials, r)
+		rehearings = append(rehearings, r)
 	}
-	return retrials
+	return rehearings
 }
 
-func locate(retrials []retrial, f *finding.Finding) (*retrial, *rules.Hit, error) {
-	for i := range retrials {
-		r := &retrials[i]
-		if at := slices.IndexFunc(r.findings, func(other finding.Finding) bool { return finding.Compare(&other, f) == 0 }); at >= 0 {
+func locate(rehearings []rehearing, f *finding.Finding) (*rehearing, *rules.Hit, error) {
+	for i := range rehearings {
+		r := &rehearings[i]
+		if at := slices.IndexFunc(r.findings, func(other finding.Finding) bool {
+			return finding.Compare(&other, f) == 0 && slices.Equal(other.Sources, f.Sources)
+		}); at >= 0 {
 			return r, &r.hits[at], nil
 		}
 	}
 	return nil, nil, fmt.Errorf("finding %s is not one of this scan's", f.ID)
 }
 
-func (r *retrial) plan(h *rules.Hit) repair.Plan {
+func (r *rehearing) plan(h *rules.Hit) repair.Plan {
 	if r.template != nil {
 		return repair.Plan{Steps: []report.Step{{Text: "The evidence shows only the copies of this template, so no patch is offered. Scan a snapshot, or the output of kubectl get -o yaml, that holds the " + r.template.Kind + "."}}}
 	}
@@ -61,19 +62,13 @@ func (r *retrial) plan(h *rules.Hit) repair.Plan {
 
 // Story returns all that is known of one finding of the last scan.
 func (s *Scanner) Story(ctx context.Context, f *finding.Finding, reveal report.Reveal) (story *report.Story, err error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	fault := storage.Guard(func() {
-		var r *retrial
-		var h *rules.Hit
-		if r, h, err = locate(s.newLoader().retry(s.originOf(f)), f); err == nil {
+	err = s.index.Parallel(ctx, 1, func(int, int) error {
+		r, h, err := locate(s.newLoader().rehear(s.originOf(f)), f)
+		if err == nil {
 			story = s.teller(reveal).Story(f, r.Case, h, r.plan(h), r.caused(nil))
 		}
+		return err
 	})
-	if fault != nil {
-		return nil, fault
-	}
 	return story, err
 }
 
@@ -88,9 +83,9 @@ func (s *Scanner) Repairs(ctx context.Context, findings []finding.Finding) ([]re
 	}
 	plans := make([]repair.Plan, len(findings))
 	return plans, s.index.Parallel(ctx, len(keys), func(_, k int) error {
-		retrials := s.newLoader().retry(keys[k])
+		rehearings := s.newLoader().rehear(keys[k])
 		for _, i := range byObject[keys[k]] {
-			r, h, err := locate(retrials, &findings[i])
+			r, h, err := locate(rehearings, &findings[i])
 			if err != nil {
 				return err
 			}

@@ -38,12 +38,27 @@ const (
 type Evidence struct {
 	spool spool.Spool
 
-	mu       sync.Mutex // while Read runs
+	mu       sync.Mutex
 	sources  []*source
 	mappings []spool.Mapping
 
 	checksums     errgroup.Group
 	stopChecksums context.CancelFunc
+	verifying     []chan struct{} // each is closed when a checksum is done
+}
+
+// GiveWay holds worker n back while the n-th checksum runs, or until the work is
+// over. A checksum cannot be split, so it ends soonest with a core of its own.
+func (e *Evidence) GiveWay(worker int, over <-chan struct{}) {
+	e.mu.Lock()
+	verifying := e.verifying
+	e.mu.Unlock()
+	if 0 < worker && worker <= len(verifying) {
+		select {
+		case <-verifying[worker-1]:
+		case <-over:
+		}
+	}
 }
 
 // Fetch returns a record that Read visited. It is valid until Close.
@@ -135,16 +150,20 @@ var ErrChanged = errors.New("evidence was cut short or became unreadable while i
 func Guard(f func()) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case interface{ Addr() uintptr }:
+		if cause := recover(); IsFault(cause) {
 			err = ErrChanged
-		default:
+		} else if cause != nil {
 			panic(cause)
 		}
 	}()
 	f()
 	return nil
+}
+
+// IsFault reports whether what a goroutine recovered is the fault that Guard is for.
+func IsFault(cause any) bool {
+	_, fault := cause.(interface{ Addr() uintptr })
+	return fault
 }
 
 // guarded is Guard for a function that can fail.

@@ -92,8 +92,13 @@ func (r *reading) run(ctx context.Context, arguments []*argument) error {
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
+	over, end := context.WithCancel(ctx)
+	defer end()
 	for id := range r.Workers {
-		group.Go(func() error { return r.work(ctx, &worker{id: id, appender: spool.Appender{Spool: &r.spool}}) })
+		group.Go(func() error {
+			defer end()
+			return r.work(ctx, &worker{id: id, appender: spool.Appender{Spool: &r.spool}}, over.Done())
+		})
 	}
 	group.Go(func() error {
 		defer close(r.jobs)
@@ -121,7 +126,7 @@ func (r *reading) openAll(ctx context.Context, arguments []*argument) error {
 	return openers.Wait()
 }
 
-func (r *reading) work(ctx context.Context, w *worker) error {
+func (r *reading) work(ctx context.Context, w *worker, over <-chan struct{}) error {
 	for j := range r.jobs {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -129,6 +134,7 @@ func (r *reading) work(ctx context.Context, w *worker) error {
 		if err := guarded(func() error { return j.do(w) }); err != nil {
 			return named(j.source.name, err)
 		}
+		r.GiveWay(w.id, over)
 	}
 	return w.appender.Flush()
 }
@@ -176,7 +182,7 @@ func (r *reading) settle(arguments []*argument) error {
 		}
 		for _, src := range barren[a] {
 			if len(src.notes) == 0 {
-				src.note(record.Note{Topic: "unrelated-file", Text: cmp.Or(src.refusal, audit.ErrUnrelated).Error()}, nil)
+				src.note(record.Note{Topic: "unrelated-file", Text: cmp.Or(src.refusal, audit.ErrUnrelated).Error(), Damage: errors.Is(src.refusal, audit.ErrLegacy)}, nil)
 			}
 		}
 	}

@@ -34,7 +34,12 @@ func (r *reading) readSnapshot(ctx context.Context, src *source, c content) erro
 	case r.NoVerify:
 		src.input.Checksum = record.Skipped
 	default:
+		done := make(chan struct{})
+		r.mu.Lock()
+		r.verifying = append(r.verifying, done)
+		r.mu.Unlock()
 		r.checksums.Go(func() error {
+			defer close(done)
 			return named(src.name, guarded(func() error { return r.verify(src, c.data) }))
 		})
 	}

@@ -75,9 +75,17 @@ func needs(flags *pflag.FlagSet, effective bool, what string, names ...string) e
 
 // prepare checks the flags against the evidence named, and returns the scanner's options.
 func (o *evidenceOptions) prepare(paths []string) (options scanner.Options, err error) {
-	// etcdctl's variables count only where they cannot open a socket by surprise.
-	if len(paths) == 0 || o.flags.Changed("endpoints") {
-		for _, name := range append([]string{"endpoints"}, liveFlags...) {
+	o.flags.Visit(func(f *pflag.Flag) { // as when a script's variable is unset
+		if value := f.Value.String(); value == "" || value == "[]" {
+			err = fmt.Errorf("--%s is empty", f.Name)
+		}
+	})
+	if err != nil {
+		return options, err
+	}
+	// No variable names the endpoints: only the flag opens a socket.
+	if o.flags.Changed("endpoints") {
+		for _, name := range liveFlags {
 			variable := "ETCDCTL_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 			if value := os.Getenv(variable); value != "" && !o.flags.Changed(name) {
 				if err := o.flags.Lookup(name).Value.Set(value); err != nil {

@@ -28,8 +28,8 @@ func repairCommand(s *streams) *cobra.Command {
 	c := &cobra.Command{
 		Use:   "repair ID|--all EVIDENCE...",
 		Short: "Print the steps that mend a finding",
-		Long: `Print the steps that mend a finding, as a shell script to read and then run. lacuna never
-contacts a cluster. Each patch is refused if what it mends has changed since the evidence ended.
+		Long: `Print the steps that mend a finding, as a shell script to read and then run. lacuna runs
+none of them. Each patch is refused if what it mends has changed since the evidence ended.
 The script stops at the first command that fails, and carries the values that it restores.`,
 		Example: `  lacuna repair 3fa1 snapshot.db audit.log
   lacuna repair --all -n shop snapshot.db > repair.sh`,
@@ -93,7 +93,7 @@ func (o *repairOptions) print(findings []finding.Finding, plans []repair.Plan) e
 		return err
 	}
 	if len(findings) == 0 {
-		_, err := fmt.Fprintln(o.out, "# There is no open finding to repair.")
+		_, err := fmt.Fprintln(o.out, "# No open finding is at", o.filter.Severity, "or above.")
 		return err
 	}
 	fmt.Fprint(o.out, repair.Preamble(plans))

@@ -30,7 +30,7 @@ type scanOptions struct {
 	fleet            string
 	shard            shard
 
-	known map[[2]string][]finding.Occurrence // the baseline, by cluster and ID
+	known finding.Baseline
 	marks *triage.File
 }
 
@@ -70,6 +70,9 @@ func (o *scanOptions) run(ctx context.Context, paths []string) error {
 		needs(o.flags, o.fleet != "", "--fleet", "shard"))
 	if err == nil && o.parquet.Partition && o.fleet == "" && o.cluster == "" {
 		err = errors.New("--partition needs --cluster, which names the folder")
+	}
+	if err == nil && o.failOn != "" && o.filter.Severity != "" && !o.failOn.AtLeast(o.filter.Severity) {
+		err = fmt.Errorf("--severity %s hides findings that --fail-on %s is meant to catch", o.filter.Severity, o.failOn)
 	}
 	if err == nil {
 		err = o.readMemory()
@@ -116,11 +119,7 @@ func (o *scanOptions) readMemory() (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", o.baseline, err)
 	}
-	o.known = map[[2]string][]finding.Occurrence{}
-	for i := range findings {
-		key := [2]string{findings[i].Cluster, findings[i].ID}
-		o.known[key] = append(o.known[key], findings[i].Occurrence())
-	}
+	o.known = finding.NewBaseline(findings)
 	return nil
 }
 
@@ -148,10 +147,7 @@ func (o *scanOptions) scan(ctx context.Context, s *scanner.Scanner) (*report.Rep
 
 func (o *scanOptions) leaveOutKnown(r *report.Report) {
 	all := len(r.Findings)
-	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
-		covers := func(old finding.Occurrence) bool { return old.Covers(&f) }
-		return slices.ContainsFunc(o.known[[2]string{f.Cluster, f.ID}], covers) || slices.ContainsFunc(o.known[[2]string{"", f.ID}], covers) && o.fleet == ""
-	})
+	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return o.known.Has(&f) })
 	if known := all - len(r.Findings); known > 0 {
 		r.Coverage.Notes = append(r.Coverage.Notes, report.Note{Topic: "baseline", Count: int64(known), Text: fmt.Sprintf("Findings left out because the baseline has them: %d.", known)})
 	}
@@ -189,7 +185,7 @@ func (o *scanOptions) print(r *report.Report, story func(*finding.Finding) (*rep
 
 func (o *scanOptions) verdict(r *report.Report) error {
 	for i := range r.Findings {
-		if f := &r.Findings[i]; o.failOn != "" && f.Status == finding.Open && f.Severity.AtLeast(o.failOn) && !triage.Silences(f) {
+		if f := &r.Findings[i]; o.failOn != "" && f.Status == finding.Open && f.Severity.AtLeast(o.failOn) && !f.Silenced() {
 			return exitFindings
 		}
 	}

@@ -133,6 +133,11 @@ func (t *Type) Entry() *Type {
 	return Ignored
 }
 
+// Fits reports whether an object, a list or else a scalar can have the type.
+func (t *Type) Fits(object, list bool) bool {
+	return t.Shape == Free || object == (t.Shape == Struct || t.Shape == Map) && list == (t.Shape == List)
+}
+
 // Merges reports whether a strategic patch merges into this list and does not replace it.
 func (t *Type) Merges() bool { return slices.Contains(t.Strategies, "merge") }
 

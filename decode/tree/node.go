@@ -122,8 +122,10 @@ func (n *Node) Int() int64 {
 	if n.Text() == "" {
 		return 0
 	}
-	i, _ := strconv.ParseInt(n.text, 10, 64)
-	return i
+	if i, err := strconv.ParseInt(n.text, 10, 64); err == nil {
+		return i
+	}
+	return 0
 }
 
 // Blank reports whether the node is absent, null or the empty string, without decoding it.

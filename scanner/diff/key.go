@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -8,7 +9,11 @@ import (
 )
 
 func keyPart(key schema.Key, entry *tree.Node) string {
-	if text := entry.Get(key.Name).Text(); text != "" {
+	value := entry.Get(key.Name)
+	if value.Kind() == tree.Number { // a tool that passes numbers through doubles writes 8080.0
+		return strings.TrimSuffix(value.Text(), ".0")
+	}
+	if text := value.Text(); text != "" {
 		return text
 	}
 	return key.Default
@@ -70,17 +75,18 @@ func Keyless(list *schema.Type, entry *tree.Node) bool {
 }
 
 // Label returns an entry's key for people: "name=DB_HOST".
-func Label(list *schema.Type, entry *tree.Node) string { return label(list.Keys, entry) }
-
-// IdentityLabel is like Label, for the whole identity: "port=53,protocol=UDP".
-func IdentityLabel(list *schema.Type, entry *tree.Node) string { return label(list.Identity, entry) }
-
-func label(keys []schema.Key, entry *tree.Node) string {
-	parts := make([]string, len(keys))
-	for i, key := range keys {
+func Label(list *schema.Type, entry *tree.Node) string {
+	parts := make([]string, len(list.Keys))
+	for i, key := range list.Keys {
 		parts[i] = key.Name + "=" + keyPart(key, entry)
 	}
 	return strings.Join(parts, ",")
+}
+
+// Twins returns the entries of a list that share an entry's key.
+func Twins(list *schema.Type, node, entry *tree.Node) []*tree.Node {
+	key := Key(list, entry)
+	return slices.DeleteFunc(All(node), func(other *tree.Node) bool { return Key(list, other) != key })
 }
 
 // Directive returns the $patch directive of an entry in a strategic patch, or "".

@@ -43,6 +43,10 @@ type Finding struct {
 	TriageNote string   `json:"triage_note,omitempty"`
 }
 
+// Silenced reports whether a person's mark takes the finding out of a gate. One
+// marked fixed stays in until the evidence shows that it has healed.
+func (f *Finding) Silenced() bool { return f.Triage != "" && f.Triage != "fixed" }
+
 // Object names a Kubernetes object.
 type Object struct {
 	Group     string `json:"group"`

@@ -12,13 +12,15 @@ type Occurrence struct {
 	AuditID  string   `json:"audit_id,omitempty"`
 	// Seen is the newest revision among the finding's sources.
 	Seen int64 `json:"seen,omitempty"`
+	// Quiet says that the finding was only info, so that nobody was alerted to it.
+	Quiet bool `json:"quiet,omitempty"`
 	// Closed says that the finding was no longer open.
 	Closed bool `json:"closed,omitempty"`
 }
 
 // Occurrence returns what to remember of f.
 func (f *Finding) Occurrence() Occurrence {
-	o := Occurrence{ID: f.ID, UID: f.UID, Keys: f.Keys, Revision: f.Revision, AuditID: f.AuditID, Closed: f.Status != Open}
+	o := Occurrence{ID: f.ID, UID: f.UID, Keys: f.Keys, Revision: f.Revision, AuditID: f.AuditID, Quiet: f.Severity == Info, Closed: f.Status != Open}
 	for _, source := range f.Sources {
 		o.Seen = max(o.Seen, source.Revision)
 	}
@@ -29,7 +31,7 @@ func (f *Finding) Occurrence() Occurrence {
 // evidence, and not a new fault at the same place.
 func (o Occurrence) Covers(f *Finding) bool {
 	switch {
-	case o.ID != f.ID, o.UID != "" && f.UID != "" && o.UID != f.UID:
+	case o.ID != f.ID, o.UID != "" && f.UID != "" && o.UID != f.UID, o.Quiet && f.Severity != Info:
 		return false
 	case slices.ContainsFunc(f.Keys, func(key string) bool { return !slices.Contains(o.Keys, key) }):
 		return false

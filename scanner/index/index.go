@@ -6,6 +6,7 @@ package index
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math/bits"
 	"slices"
 	"sort"
@@ -105,9 +106,18 @@ func (s byObject) Less(i, j int) bool {
 // Parallel calls task for 0 to n-1, in about that order, from the index's workers.
 func (x *Index) Parallel(ctx context.Context, n int, task func(worker, i int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
+	over, end := context.WithCancel(ctx)
+	defer end()
 	var next atomic.Int64
 	for worker := range min(x.Workers, n) {
 		group.Go(func() (err error) {
+			defer end()
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("a bug in lacuna stopped the work; please report it: %v", cause)
+				}
+			}()
+			x.GiveWay(worker, over.Done())
 			return cmp.Or(storage.Guard(func() {
 				for i := int(next.Add(1) - 1); i < n && err == nil; i = int(next.Add(1) - 1) {
 					if err = ctx.Err(); err == nil {
@@ -141,6 +151,9 @@ func first(entries []Entry) Object {
 	}
 	return entries[:n:n]
 }
+
+// Len returns the number of entries.
+func (x *Index) Len() int { return len(x.entries) }
 
 // Lookup returns the entries of a name, or nil.
 func (x *Index) Lookup(key Key) Object {

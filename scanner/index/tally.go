@@ -37,7 +37,7 @@ type InputCount struct {
 type ResourceCount struct {
 	Group, Resource string // as in a decode.Ref
 	Kind            string // empty if no record names it
-	// NoSchema counts the stored values of a built-in version whose types are gone.
+	// NoSchema counts the objects of a built-in group whose version or kind the schema lacks.
 	NoSchema Occurrences
 }
 
@@ -129,9 +129,9 @@ func (t *Tally) countChange(c *decode.Change, resource Resource) {
 	}
 	if c.Witness.Form == record.Revision {
 		input.Namespaces = input.Namespaces || c.Resource == "namespaces"
-		if c.Object.Partial() && schema.Builtin(c.Object.Get("apiVersion").Text(), c.Kind) == nil {
-			count.NoSchema.Add(at)
-		}
+	}
+	if !c.Custom() && (c.Witness.Form == record.Revision && c.Object.Partial() || c.Witness.Form == record.Object) && schema.Builtin(c.Object.Get("apiVersion").Text(), c.Kind) == nil {
+		count.NoSchema.Add(at)
 	}
 }
 

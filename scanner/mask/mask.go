@@ -69,6 +69,10 @@ func (p place) entry() place {
 }
 
 func (p place) mask(node *tree.Node) *tree.Node {
+	// What has the wrong shape can be anything, as with env: [PASSWORD=secret].
+	if p.reveal == report.NoValues && !p.hidden && !p.t.Fits(node.Kind() == tree.Object, node.Kind() == tree.Array) {
+		p.hidden = true
+	}
 	switch node.Kind() {
 	case tree.Object:
 		if !p.secret && (isSecret(node) || isSecret(p.patched)) { // embedded in a custom resource

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/tree"
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 )
@@ -47,12 +48,33 @@ func (j *job) fromHelm() bool { return j.Manifest != nil && j.Manifest.Release !
 
 // repeatedInHelm reports whether an upgrade to a tidied chart would erase the hit's entries.
 func (j *job) repeatedInHelm() bool {
-	return j.fromHelm() && !j.List.Custom && j.repeated(j.Manifest.Find(j.Path), j.Entries)
+	return j.release() != nil && !j.List.Custom && j.repeated(j.Path.Find(j.declared()), j.Entries)
+}
+
+// declared returns the release's manifest. Without Helm's record, the object is taken to be what the chart says.
+func (j *job) declared() *tree.Node {
+	if j.fromHelm() {
+		return j.Manifest.Root
+	}
+	return j.object
+}
+
+// release returns the Helm release that manages the object, or nil. Its Secret is often encrypted or
+// not logged, and then the object's annotations name it.
+func (j *job) release() *decode.Release {
+	if j.fromHelm() {
+		return j.Manifest.Release.Release
+	}
+	return decode.ReleaseOf(j.object)
 }
 
 // upgrade ends the plan with the upgrades that take a duplicate out of Helm's record.
 func (j *job) upgrade() {
-	release := j.Manifest.Release.Release
+	release := j.release()
+	if !j.fromHelm() {
+		j.say("Helm's record of the release is not in the evidence, so these steps take it that the chart has the duplicate. " +
+			"To be sure, add --encryption-config, or the output of kubectl get secret -l owner=helm -o json.")
+	}
 	r := &rollout{release: finding.Object{Kind: "Helm release", Namespace: release.Namespace, Name: release.Name}, chart: chartVariable(release)}
 	helm := func(text string, flags ...string) {
 		words := slices.Concat([]string{"helm", "upgrade", "--namespace=" + release.Namespace}, flags, []string{"--", release.Name})
@@ -68,7 +90,7 @@ func (j *job) upgrade() {
 	case release.ServerSideCapable:
 		helm("Upgrade by server-side apply, which replaces the copies in one step. If the pod template changes, a rollout follows.", "--server-side=true", "--force-conflicts")
 	case j.object.At("spec", "paused").Text() == "true":
-	case j.Kind == "Deployment" && j.Manifest.Root.At("spec", "paused") == nil: // or else the upgrade would resume it
+	case j.Kind == "Deployment" && j.declared().At("spec", "paused") == nil: // or else the upgrade would resume it
 		j.Steps = append(j.Steps, report.Step{Text: "Pause the rollout, so that no Pod starts without the entry.", Command: pause("true")})
 		r.resumes = []report.Step{{Text: "Resume " + j.Name + ", only if both upgrades succeeded. A rollout follows.", Command: pause("null")}}
 	default:

@@ -85,9 +85,7 @@ func (j *job) inserted(list, entries []*tree.Node, reference *tree.Node) []*tree
 func (j *job) collision(key string) {
 	underKey := func(entry *tree.Node) bool { return diff.Key(j.List, entry) == diff.Key(j.List, j.Entries[0]) }
 	current, reference := diff.All(j.Path.Find(j.object)), j.At.Manifest.Find(j.Path)
-	twinsIn := func(list *tree.Node) []*tree.Node {
-		return slices.DeleteFunc(diff.All(list), func(entry *tree.Node) bool { return !underKey(entry) || diff.Directive(entry) != "" })
-	}
+	twinsIn := func(list *tree.Node) []*tree.Node { return diff.Twins(j.List, list, j.Entries[0]) }
 	if newest := j.Manifest.Find(j.Path); len(twinsIn(newest)) > 1 {
 		reference = newest
 	}

@@ -101,10 +101,10 @@ func (j *job) say(text string) { j.Steps = append(j.Steps, report.Step{Text: tex
 // source names the place where the object is declared.
 func (j *job) source() string {
 	switch {
+	case j.release() != nil:
+		return "the chart or the values of Helm release " + j.release().Name
 	case j.Manifest == nil:
 		return "whatever writes this object"
-	case j.fromHelm():
-		return "the chart or the values of Helm release " + j.Manifest.Release.Name
 	}
 	return "the manifest"
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/lacuna-k8s/lacuna/decode"
-	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 	"github.com/lacuna-k8s/lacuna/scanner/diff"
 	"github.com/lacuna-k8s/lacuna/scanner/timeline"
@@ -28,12 +27,6 @@ type Case struct {
 type Dependent struct {
 	*timeline.Timeline
 	Owner *timeline.Timeline
-}
-
-// twinsIn returns the entries of a list that share an entry's key.
-func twinsIn(list *schema.Type, node, entry *tree.Node) []*tree.Node {
-	key := diff.Key(list, entry)
-	return slices.DeleteFunc(diff.All(node), func(other *tree.Node) bool { return diff.Key(list, other) != key })
 }
 
 // origin returns the change since which a test has held, up to and including c.

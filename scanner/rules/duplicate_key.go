@@ -123,6 +123,8 @@ func (d twins) message(h *Hit) string {
 	}
 	hazard := "removing one copy and applying will erase them all; use lacuna repair"
 	switch {
+	case h.Path[0].Field == "status":
+		hazard = "the server has to be upgraded to 1.31 or later, or the object patched instead"
 	case h.At.Unapplied():
 		hazard = "remove the extra copy before applying, since afterwards that erases them all"
 	case h.List.Borrowed:

@@ -173,9 +173,9 @@ func (c *Case) droppedEntries(s shortfall) Hit {
 // collision reports distinct entries under one key that a patch folded or mixed.
 func (c *Case) collision(s shortfall) []Hit {
 	h := s.hit(KeyCollision)
-	what, twins := subject(s.Path, s.Type, s.Entries), twinsIn(s.Type, s.Sent, s.Entries[0])
+	what, twins := subject(s.Path, s.Type, s.Entries), diff.Twins(s.Type, s.Sent, s.Entries[0])
 	h.damaged = func(node *tree.Node) bool {
-		kept := twinsIn(s.Type, node, twins[0])
+		kept := diff.Twins(s.Type, node, twins[0])
 		_, lost := diff.CompareTwins(s.Type, twins, kept)
 		return len(lost) > 0
 	}
@@ -191,7 +191,7 @@ func (c *Case) collision(s shortfall) []Hit {
 		}
 		return []Hit{h}
 	}
-	kept := twinsIn(s.Type, s.Path.Find(s.at.Object), twins[0])
+	kept := diff.Twins(s.Type, s.Path.Find(s.at.Object), twins[0])
 	if !s.direct && (c.wereStored(s, len(twins)) || !slices.ContainsFunc(twins, func(twin *tree.Node) bool { return resemblesAny(s, twin, kept) })) {
 		return nil // someone has since removed or replaced them by hand
 	}
@@ -215,7 +215,7 @@ func (c *Case) wereStored(s shortfall, twins int) bool {
 		values = append(values, older.value)
 	}
 	return slices.ContainsFunc(values, func(list *tree.Node) bool {
-		kept := twinsIn(s.Type, list, s.Entries[0])
+		kept := diff.Twins(s.Type, list, s.Entries[0])
 		return len(kept) >= twins && resemblesAny(s, s.Entries[0], kept)
 	})
 }

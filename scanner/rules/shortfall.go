@@ -46,7 +46,7 @@ func (c *Case) shortfallsOf(kinds ...diff.MissKind) []shortfall {
 }
 
 func common(miss diff.Miss, other *timeline.Manifest) []*tree.Node {
-	return slices.DeleteFunc(slices.Clone(miss.Entries), func(entry *tree.Node) bool { return len(twinsIn(miss.Type, other.Find(miss.Path), entry)) == 0 })
+	return slices.DeleteFunc(slices.Clone(miss.Entries), func(entry *tree.Node) bool { return len(diff.Twins(miss.Type, other.Find(miss.Path), entry)) == 0 })
 }
 
 // observes reports whether a change shows the object with no sight of how its manifest was applied.

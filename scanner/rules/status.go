@@ -85,4 +85,9 @@ func (c *Case) follow(h *Hit, later []*timeline.Change) {
 }
 
 // withoutAdvice returns the part of a loss's message that says what happened. A semicolon ends it.
-func withoutAdvice(message string) string { return message[:strings.LastIndex(message, "; ")] }
+func withoutAdvice(message string) string {
+	if i := strings.LastIndex(message, "; "); i >= 0 {
+		return message[:i]
+	}
+	return message
+}

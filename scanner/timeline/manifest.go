@@ -214,7 +214,7 @@ func (c *Change) byHelm(r *Declaration) bool {
 }
 
 func claimedByHelm(object *tree.Node) bool {
-	return object.At("metadata", "annotations", "meta.helm.sh/release-name") != nil || object.At("metadata", "labels", "app.kubernetes.io/managed-by").Text() == "Helm"
+	return decode.ReleaseOf(object) != nil || object.At("metadata", "labels", "app.kubernetes.io/managed-by").Text() == "Helm"
 }
 
 // kubectlDelivery returns the one write that managedFields dates as the last to set the annotation.

@@ -24,15 +24,6 @@ const (
 	Fixed        Verdict = "fixed"
 )
 
-// Silences reports whether the mark on f takes it out of --fail-on. Fixed is a
-// claim that the evidence has to bear out, so it never silences an open finding.
-func Silences(f *finding.Finding) bool {
-	if Verdict(f.Triage) == Fixed {
-		return f.Status != finding.Open
-	}
-	return Verdict(f.Triage) != Unmarked
-}
-
 // A mark is one line of the file.
 type mark struct {
 	Verdict Verdict `json:"triage"`

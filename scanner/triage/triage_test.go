@@ -138,7 +138,7 @@ func TestOtherFilesAreRefusedAndKept(t *testing.T) {
 
 func TestSilences(t *testing.T) {
 	for verdict, want := range map[Verdict]bool{Unmarked: false, Acknowledged: true, FalseAlarm: true, Fixed: false} {
-		if got := Silences(&finding.Finding{Status: finding.Open, Triage: string(verdict)}); got != want {
+		if got := (&finding.Finding{Triage: string(verdict)}).Silenced(); got != want {
 			t.Errorf("%q silences an open finding: %v", verdict, got)
 		}
 	}

@@ -141,5 +141,6 @@ func (r *Reader) Read(c Chunk, sink Sink) error {
 var (
 	tornRecord     = record.Note{Topic: "torn-record", Text: "a line or record is cut short or is not JSON, and was left out", Damage: true}
 	unfinishedLine = record.Note{Topic: "unfinished-line", Text: "the last line is still being written, and was left out"}
+	headlessObject = record.Note{Topic: "bad-manifest", Text: "a manifest lacks its apiVersion, kind or metadata, and was left out", Damage: true}
 	unrelatedLine  = record.Note{Topic: "unrelated-line", Text: "a line holds no audit event"}
 )

@@ -12,7 +12,8 @@ type shape struct {
 	apiVersion, kind, columns   string // as JSON
 	auditID, verb               bool
 	protoPayload, auditIDColumn bool
-	metadata, items             bool
+	metadata, spec, items       bool
+	noItems                     bool
 }
 
 // inspect reads the object that text starts with, as far as it goes.
@@ -40,7 +41,9 @@ func inspect(text string) shape {
 		case name == "metadata":
 			s.metadata = first == '{'
 		case name == "items":
-			s.items = true
+			s.items, s.noItems = true, strings.Trim(value, "[] \t\r\n") == ""
+		case name == "spec":
+			s.spec = first == '{'
 		}
 	}
 	if s.end = c.Offset(); c.Failed() {
@@ -57,6 +60,7 @@ const (
 	gkeEntry
 	aksRow
 	kubernetesObject
+	brokenObject
 	configuration // in the form of an object, but never stored in a cluster
 )
 
@@ -68,10 +72,14 @@ func (s *shape) role(in scope) role {
 		return gkeEntry
 	case s.auditIDColumn:
 		return aksRow
+	case in.objects && s.noItems && strings.HasSuffix(s.kind, `List"`) && !strings.HasPrefix(s.apiVersion, `"audit.k8s.io/`):
+		return kubernetesObject // what kubectl prints for an empty namespace
 	case !in.objects, s.items && (s.kind == "" || strings.HasSuffix(s.kind, `List"`)):
 		return envelope
 	case s.kind == "" && s.apiVersion == "" && in.kind != "" && s.metadata:
 		return kubernetesObject
+	case s.spec && (s.kind != "" || s.apiVersion != "") && (s.kind == "" || s.apiVersion == "" || !s.metadata):
+		return brokenObject
 	case s.kind == "" || s.apiVersion == "":
 		return envelope
 	case !s.metadata, strings.Contains(s.apiVersion, "config.k8s.io/"), strings.HasPrefix(s.apiVersion, `"audit.k8s.io/`), s.kind == `"Status"`:

@@ -162,6 +162,8 @@ func (r *Reader) object(f *frame, at int, value string, in scope) {
 		r.emitRewritten(f.position(at), record.Object)
 	case envelope:
 		r.children(f, at, value, in, &s)
+	case brokenObject:
+		r.sink.Note(headlessObject, f.position(at))
 	case configuration:
 	}
 }
