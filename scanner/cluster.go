@@ -30,27 +30,32 @@ func (s *Scanner) checkOneCluster(ctx context.Context) error {
 	err := s.index.Each(ctx, nil, func(worker int, object index.Object) error {
 		for i := range object {
 			e := &object[i]
-			if revisionOf(e) == 0 || e.UID == 0 {
+			if revisionOf(e) <= 0 || e.UID == 0 {
 				continue
 			}
-			if previous := &object[max(i-1, 0)]; e.Revision != 0 && previous.Revision == e.Revision && previous.UID != 0 && previous.UID != e.UID {
+			if previous := &object[max(i-1, 0)]; e.Revision > 0 && previous.Revision == e.Revision && previous.UID != 0 && previous.UID != e.UID {
 				return s.twoClusters(previous, e, fmt.Sprintf("one name has two UIDs at revision %d", e.Revision))
 			}
-			// Events and aggregated APIs can have an etcd of their own.
-			if revisionOf(e)%sample == 0 && e.Flags&index.Churn == 0 && s.index.Resources[e.Resource].Group == "" {
+			// An aggregated API numbers its objects as it likes.
+			if revisionOf(e)%sample == 0 && s.index.Resources[e.Resource].Group == "" {
 				sampled[worker] = append(sampled[worker], e)
 			}
 		}
 		return nil
 	})
-	writes, clashes := map[int64]*index.Entry{}, 0
+	type write struct {
+		resource index.Resource // each can have an etcd of its own
+		revision int64
+	}
+	writes, clashes := map[write]*index.Entry{}, 0
 	for _, e := range slices.Concat(sampled...) {
-		if other := writes[revisionOf(e)]; other != nil && other.UID != e.UID {
+		w := write{e.Resource, revisionOf(e)}
+		if other := writes[w]; other != nil && other.UID != e.UID {
 			if clashes++; clashes == enough && err == nil {
-				return s.twoClusters(other, e, "they give the same revisions to different UIDs")
+				return s.twoClusters(other, e, "the same revisions belong to different UIDs, as they also do before and after a restore")
 			}
 		}
-		writes[revisionOf(e)] = e
+		writes[w] = e
 	}
 	return err
 }
