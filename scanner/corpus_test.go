@@ -22,7 +22,20 @@ import (
 // A fact is one line of a recording's truth.jsonl.
 type fact struct {
 	finding.Finding
+	Scenario    string
 	Must, Never []lab.View
+}
+
+// reported reports whether findings name the fact's place, all its keys and, in a view with a log, its write.
+func (fact *fact) reported(findings []finding.Finding, view lab.View) bool {
+	anonymous := view == lab.Compacted || view == lab.History || fact.AuditID == ""
+	found, missing := false, slices.Clone(fact.Keys)
+	for _, f := range findings {
+		if placeOf(&f) == placeOf(&fact.Finding) && (anonymous || f.AuditID == fact.AuditID) {
+			found, missing = true, slices.DeleteFunc(missing, func(key string) bool { return slices.Contains(f.Keys, key) })
+		}
+	}
+	return found && len(missing) == 0
 }
 
 // A recording is a real run of a control plane, and what went wrong in it.
@@ -131,16 +144,13 @@ func TestEveryFactIsFoundInEveryViewThatHoldsIt(t *testing.T) {
 			for _, wrong := range r.wrongs(findings, view) {
 				t.Errorf("%s %s: %s", r.dir, view, wrong)
 			}
-			named := view != lab.Compacted && view != lab.History
 			for _, fact := range r.facts {
 				if !slices.Contains(fact.Must, view) {
 					continue
 				}
 				musts++
-				if !slices.ContainsFunc(loud(findings), func(f finding.Finding) bool {
-					return placeOf(&f) == placeOf(&fact.Finding) && slices.Equal(f.Keys, fact.Keys) && (f.Cause == fact.Cause) &&
-						(!named || fact.AuditID == "" || f.AuditID == fact.AuditID)
-				}) {
+				sameCause := slices.DeleteFunc(loud(findings), func(f finding.Finding) bool { return f.Cause != fact.Cause })
+				if !fact.reported(sameCause, view) {
 					t.Errorf("%s %s: missed %s %v, cause %q, by %s", r.dir, view, placeOf(&fact.Finding), fact.Keys, fact.Cause, fact.User)
 				}
 			}

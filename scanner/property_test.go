@@ -106,7 +106,7 @@ func TestMissingEventsCauseNoFalseAlarmAndNoWrongCulprit(t *testing.T) {
 // mangle replaces some of the values in an event's bodies with ones of another shape.
 func mangle(random *rand.Rand, node *tree.Node, rate float64) *tree.Node {
 	children := slices.Concat(node.Members(), node.Entries())
-	if random.Float64() < rate {
+	if random.Float64() < rate && node.Name != "uid" { // another UID is another cluster
 		return new(tree.Reader).JSON([]string{"null", "[]", "{}", `""`, "-1", "[null]", "[{}]", `{"name":null}`, `[[1]]`}[random.IntN(9)])
 	}
 	for i := range children {
