@@ -114,7 +114,7 @@ func scanFiles(t testing.TB, options Options, paths ...string) *report.Report {
 var selectors = regexp.MustCompile(`\[[^\]]*\]`)
 
 func placeOf(f *finding.Finding) string {
-	return fmt.Sprint(f.Rule, " ", f.Object.String(), " ", selectors.ReplaceAllString(f.Path, ""))
+	return fmt.Sprint(f.Rule, " ", f.String(), " ", selectors.ReplaceAllString(f.Path, ""))
 }
 
 func loud(findings []finding.Finding) []finding.Finding {

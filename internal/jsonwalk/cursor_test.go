@@ -45,6 +45,11 @@ func tokens(t *testing.T, c *Cursor, out []string) []string {
 }
 
 func checkAgainstJSONText(t *testing.T, text string) {
+	if len(text) >= blockSize {
+		if block := (*[blockSize]byte)(Bytes(text)); specials(block) != portableSpecials(block) {
+			t.Fatalf("the two searches differ on %q", block)
+		}
+	}
 	c := New(text)
 	got := tokens(t, &c, nil)
 	if !jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)) {

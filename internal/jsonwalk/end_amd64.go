@@ -33,7 +33,7 @@ func endOf(text string, inside int, opener byte) int {
 	if !vectorised {
 		return portableEnd(text, inside, opener)
 	}
-	state := nesting{depth: 1, opener: uint64(opener)}
+	state := nesting{depth: 1, inString: 0, escaped: 0, opener: uint64(opener)}
 	rest := text[inside:]
 	if end := scanBlocks(unsafe.StringData(rest), len(rest)/blockSize, &state); end >= 0 {
 		return inside + end

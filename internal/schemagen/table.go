@@ -137,7 +137,7 @@ func (t *table) identity(parent reflect.Type, name string) string {
 	if !ok || definition.Map == nil {
 		return ""
 	}
-	field, _ := definition.Map.FindField(name)
+	field, _ := definition.FindField(name)
 	list := field.Type.Inlined.List
 	if list == nil {
 		return ""
@@ -145,7 +145,7 @@ func (t *table) identity(parent reflect.Type, name string) string {
 	entry, _ := t.apply.Resolve(list.ElementType)
 	var keys []string
 	for _, key := range list.Keys {
-		member, _ := entry.Map.FindField(key)
+		member, _ := entry.FindField(key)
 		if fallback, _ := member.Default.(string); fallback != "" {
 			key += ":" + fallback
 		}

@@ -70,7 +70,8 @@ func appendFieldMisses(misses []Miss, path Path, sent, stored *tree.Node, t *sch
 		if kept != nil && (m.Kind() < tree.Object || tree.Same(m, kept) && len(m.Shadowed()) == 0) || serversOwn(t, sent, m.Name) {
 			continue
 		}
-		member, here := t.Member(m.Name), append(path, Step{Field: m.Name})
+		member, here := t.Member(m.Name), path
+		here = append(here, Step{Field: m.Name})
 		switch {
 		case member == nil:
 			// A server older or newer than the schema may have had the field.

@@ -173,7 +173,7 @@ func (d *declaring) attachAnnotation(c *Change) {
 		return
 	}
 	changed := d.state == nil || !tree.Equal(annotation, decode.LastApplied(d.state.Object))
-	if changed && !(helm && c.Gap && !sent) {
+	if changed && (!helm || !c.Gap || sent) {
 		root := decode.Manifest(annotation, d.Kind, d.Name, d.context.Reader)
 		if root == nil {
 			return

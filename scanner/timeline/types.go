@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -19,9 +20,9 @@ type Defined struct {
 // At returns the definition in force at a moment. Before the first that is
 // known, the first stands in. It is nil if there is none.
 func (d Definitions) At(m Moment) *decode.Definition {
-	for i := len(d) - 1; i >= 0; i-- {
-		if i == 0 || !d[i].Since.After(m) {
-			return d[i].Definition
+	for i, defined := range slices.Backward(d) {
+		if i == 0 || !defined.Since.After(m) {
+			return defined.Definition
 		}
 	}
 	return nil
