@@ -132,6 +132,7 @@ func (s *Scanner) limitNotes(c *census) []report.Note {
 		s.note("no-crd", c.undefined, false, "Custom resources whose CRD is not in the evidence, so their list keys are unknown ({}): %d.", undefined...),
 		s.note("no-content", c.unseen, false, "Objects that were written but whose content the log does not hold ({}): %d.", bodiless...),
 		s.note("truncated", s.index.Truncated, false, "Writes whose bodies were left out of the log for their size: %d."),
+		s.note("undated", s.index.Undated, false, "Logged writes whose times are missing or not in RFC 3339, so their findings have none: %d."),
 		s.note("no-outcome", c.pending, false, "Patches whose outcome was never logged, as happens to a server-side apply in YAML or CBOR before 1.37: %d."),
 		s.note("patch-type", s.blind.ambiguous, false, "Patches that could be strategic or merge, with no response to tell, and were taken as strategic: %d."),
 	)

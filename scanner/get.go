@@ -66,3 +66,14 @@ func (s *Scanner) Objects(ctx context.Context, q ObjectQuery) (versions []report
 	})
 	return versions, unseen, err
 }
+
+// End returns the newest revision in the evidence and the time of its last logged event. Either may be zero.
+func (s *Scanner) End() timeline.Moment {
+	end := timeline.Moment{Revision: s.index.Newest()}
+	for _, count := range s.index.Counts {
+		if count.To.After(end.Time) {
+			end.Time = count.To
+		}
+	}
+	return end
+}

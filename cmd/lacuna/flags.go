@@ -81,6 +81,8 @@ func ruleNames() (names []string) {
 
 func namespaceFlag(c *cobra.Command, f *scanner.Filter) {
 	c.Flags().StringVarP(&f.Namespace, "namespace", "n", "", "only this `namespace` (default all)")
+	c.Flags().BoolP("all-namespaces", "A", false, "every namespace, as without it")
+	c.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
 }
 
 func selectorFlag(c *cobra.Command, f *scanner.Filter) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner"
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
+	"github.com/lacuna-k8s/lacuna/scanner/timeline"
 )
 
 type getOptions struct {
@@ -91,6 +93,7 @@ func (o *getOptions) run(ctx context.Context, target string, paths []string) err
 			o.output = "name" // which has no heading
 		}
 		o.warn(versions, unseen)
+		o.warnOfEnd(s.End())
 		switch single := name != "" && len(versions) == 1; o.output {
 		case "yaml":
 			return nil, export.ObjectsYAML(o.out, versions, single)
@@ -118,5 +121,15 @@ func (o *getOptions) warn(versions []report.Version, unseen int) {
 		if warning.count > 0 {
 			fmt.Fprintf(o.err, "%s: %d.\n", warning.text, warning.count)
 		}
+	}
+}
+
+// warnOfEnd says so if the moment asked for is later than what the evidence shows.
+func (o *getOptions) warnOfEnd(end timeline.Moment) {
+	switch at := o.query.At; {
+	case end.Revision != 0 && at.Revision > end.Revision:
+		fmt.Fprintf(o.err, "The newest revision in the evidence is %d, so later writes may be missing.\n", end.Revision)
+	case !end.Time.IsZero() && at.Time.After(end.Time):
+		fmt.Fprintf(o.err, "The last logged event is at %s, so later writes may be missing.\n", end.Time.Format(time.RFC3339))
 	}
 }

@@ -155,6 +155,14 @@ func first(entries []Entry) Object {
 // Len returns the number of entries.
 func (x *Index) Len() int { return len(x.entries) }
 
+// Newest returns the highest revision of any record, or 0.
+func (x *Index) Newest() (revision int64) {
+	for i := range x.entries {
+		revision = max(revision, x.entries[i].Revision)
+	}
+	return revision
+}
+
 // Lookup returns the entries of a name, or nil.
 func (x *Index) Lookup(key Key) Object {
 	bucket := x.entries[x.buckets[key>>x.shift]:x.buckets[key>>x.shift+1]]

@@ -19,6 +19,8 @@ type Tally struct {
 	Failures  map[Failure]*Occurrences
 	// Truncated counts the events whose bodies the server left out for their size.
 	Truncated Occurrences
+	// Undated counts the logged writes whose times are missing or unreadable.
+	Undated Occurrences
 	// Releases are the objects that hold Helm releases.
 	Releases []Key
 }
@@ -122,6 +124,9 @@ func (t *Tally) countChange(c *decode.Change, resource Resource) {
 		if c.Response == nil && c.Truncated() {
 			t.Truncated.Add(at)
 		}
+		if c.Time.IsZero() {
+			t.Undated.Add(at)
+		}
 	}
 	count := t.resource(resource, c.Group, c.Resource)
 	if count.Kind == "" && c.Kind != "" {
@@ -186,6 +191,7 @@ func (t *Tally) merge(other *Tally) {
 		t.failure(f).Merge(*occurrences)
 	}
 	t.Truncated.Merge(other.Truncated)
+	t.Undated.Merge(other.Undated)
 	t.Releases = append(t.Releases, other.Releases...)
 	slices.Sort(t.Releases)
 	t.Releases = slices.Compact(t.Releases)
