@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
@@ -19,7 +18,7 @@ import (
 
 // count returns "1 Pod" or "1,200 Pods".
 func count[N int | int64](n N, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
+	return english.Plural(int(n), noun, "")
 }
 
 // join is strings.Join without the empty parts.

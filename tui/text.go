@@ -133,4 +133,4 @@ func exported(width int, write func(io.Writer, export.Style) error) []line {
 func number(n int) string { return humanize.Comma(int64(n)) }
 
 // count returns "1 finding" or "1,200 findings".
-func count(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
+func count(n int, noun string) string { return english.Plural(n, noun, "") }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 	"github.com/lacuna-k8s/lacuna/scanner/diff"
@@ -68,7 +70,7 @@ func subject(path diff.Path, list *schema.Type, entries []*tree.Node) string {
 	const most = 3
 	switch keys := labels(list, entries); {
 	case len(keys) == 0:
-		return fmt.Sprintf("%s of %s", count(len(entries), "entry", "entries"), path.Field())
+		return fmt.Sprintf("%s of %s", english.Plural(len(entries), "entry", "entries"), path.Field())
 	case len(keys) > most:
 		return fmt.Sprintf("%s and %d more in %s", strings.Join(keys[:most-1], ", "), len(keys)-most+1, path.Field())
 	case len(keys) > 1:
@@ -76,13 +78,6 @@ func subject(path diff.Path, list *schema.Type, entries []*tree.Node) string {
 	default:
 		return keys[0] + " in " + path.Field()
 	}
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }
 
 // proven is the severity of a loss that the change shows directly, unless its object was only replayed.

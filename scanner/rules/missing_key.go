@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 	"github.com/lacuna-k8s/lacuna/scanner/diff"
@@ -21,7 +23,7 @@ func missingKeys(c *Case) (hits []Hit) {
 		h.Cause, h.damaged = KeylessEntry, func(node *tree.Node) bool {
 			return slices.ContainsFunc(diff.All(node), func(entry *tree.Node) bool { return diff.Keyless(e.List, entry) })
 		}
-		what := fmt.Sprintf("%s has %s with no %s", e.Path.Field(), count(len(e.Entries), "entry", "entries"), keyNames(e.List))
+		what := fmt.Sprintf("%s has %s with no %s", e.Path.Field(), english.Plural(len(e.Entries), "entry", "entries"), keyNames(e.List))
 		switch {
 		case h.Status == finding.Healed:
 			h.Message = fmt.Sprintf("%s had an entry with no %s for a time, and no longer does.", e.Path.Field(), keyNames(e.List))

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
@@ -27,7 +29,7 @@ func droppedNulls(c *Case) (hits []Hit) {
 				return nullsIn(node) < nullsIn(s.Sent) && diff.Covers(stored, node, s.Type)
 			}
 			h.Message = fmt.Sprintf("The %s has %s in %s, but the merge patch dropped them, so the entries after them moved; set the list with a JSON patch.",
-				s.source(), count(nullsIn(s.Sent), "null", "nulls"), s.Path.Field())
+				s.source(), english.Plural(nullsIn(s.Sent), "null", "nulls"), s.Path.Field())
 		}
 		hits = append(hits, h)
 	}
