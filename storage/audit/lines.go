@@ -23,9 +23,9 @@ func CutLines(window []byte, last bool) (Chunk, error) {
 	if last {
 		return Chunk{Text: window, layout: Lines, last: true}, nil
 	}
-	end := bytes.LastIndexByte(window, '\n') + 1
+	end := lastLineStart(window)
 	for end > 0 {
-		start := bytes.LastIndexByte(window[:end-1], '\n') + 1
+		start := lastLineStart(window[:end-1])
 		if f, ok := parseFragment(jsonwalk.View(window[start:end])); !ok || !f.partial {
 			break
 		}
@@ -38,6 +38,15 @@ func CutLines(window []byte, last bool) (Chunk, error) {
 		return Chunk{}, ErrTooLong
 	}
 	return Chunk{Text: window[:end], layout: Lines}, nil
+}
+
+// lastLineStart returns the offset after the last newline, or 0. Lines are long, and only the forward search is vectorised.
+func lastLineStart(text []byte) int {
+	const block = 256
+	for len(text) > block && bytes.IndexByte(text[len(text)-block:], '\n') < 0 {
+		text = text[:len(text)-block]
+	}
+	return bytes.LastIndexByte(text, '\n') + 1
 }
 
 func splitLines(text []byte, emit func(Chunk) bool) error {
