@@ -53,14 +53,11 @@ func perform(t *testing.T, client lab.Client, action string, args []string) {
 	case "edit":
 		client.WithEnv("KUBE_EDITOR=sh "+ordinary+"editor.sh", "JQ="+lab.JQ.Path(t), "FILTER="+args[1]).Kubectl("", "edit", args[0], "-o", "json")
 	case "update":
-		lab.Await(t, "an update that meets no conflict", func() bool {
+		_, err := lab.Persist(func() (string, error) {
 			changed := overlay(parse("%s", client.Kubectl("", "get", args[0], "-o", "json")), parse("%s", args[1]))
-			_, err := client.TryKubectl(encode(changed), "replace", "-f", "-")
-			if err != nil && !strings.Contains(err.Error(), "Conflict") {
-				t.Fatal(err)
-			}
-			return err == nil
+			return client.TryKubectl(encode(changed), "replace", "-f", "-")
 		})
+		must(t, err)
 	default:
 		t.Fatalf("unknown action %q", action)
 	}

@@ -39,7 +39,7 @@ func (c Client) WithEnv(variables ...string) Client {
 // Kubectl runs the cluster's own version of kubectl, which has to succeed, and returns its stdout.
 func (c Client) Kubectl(stdin string, args ...string) string {
 	c.t.Helper()
-	out, err := c.TryKubectl(stdin, args...)
+	out, err := Persist(func() (string, error) { return c.TryKubectl(stdin, args...) })
 	must(c.t, err)
 	return out
 }
@@ -55,9 +55,20 @@ func (c Client) TryKubectl(stdin string, args ...string) (string, error) {
 // Helm runs Helm3 or Helm4, which has to succeed, and returns its stdout.
 func (c Client) Helm(helm Program, args ...string) string {
 	c.t.Helper()
-	out, err := output(c.command(helm, args))
+	out, err := Persist(func() (string, error) { return output(c.command(helm, args)) })
 	must(c.t, err)
 	return out
+}
+
+// Persist repeats a command while another writer gets in between its read and its write,
+// as a controller can at any time with kubectl replace or helm --force.
+func Persist(command func() (string, error)) (out string, err error) {
+	for range 20 {
+		if out, err = command(); err == nil || !strings.Contains(err.Error(), "the object has been modified") {
+			break
+		}
+	}
+	return out, err
 }
 
 // Kustomize returns the manifests that kustomize builds from a folder.

@@ -40,3 +40,27 @@ func TestClusterRecordsAWriteAndStops(t *testing.T) {
 		}
 	}
 }
+
+func TestPersistOutlastsAConflictOnly(t *testing.T) {
+	alice := Start(t, Options{}).As(t, Alice)
+	alice.Kubectl("", "create", "configmap", "note")
+	attempts := 0
+	_, err := Persist(func() (string, error) {
+		read := alice.Kubectl("", "get", "configmap/note", "-o", "json")
+		if attempts++; attempts == 1 {
+			alice.Kubectl("", "label", "configmap/note", "meanwhile=yes")
+		}
+		return alice.TryKubectl(read, "replace", "-f", "-")
+	})
+	if err != nil || attempts != 2 {
+		t.Errorf("after one conflict: %d attempts, error %v; want 2 and none", attempts, err)
+	}
+	attempts = 0
+	_, err = Persist(func() (string, error) {
+		attempts++
+		return alice.TryKubectl("", "create", "configmap", "note")
+	})
+	if err == nil || attempts != 1 {
+		t.Errorf("with a name that is taken: %d attempts, error %v; want 1 and an error", attempts, err)
+	}
+}
