@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -115,33 +114,11 @@ func applyPatch(object, patch *tree.Node, how PatchType, t *schema.Type) (result
 	case MergePatch:
 		return jsonpatch.MergePatch(object.AppendJSON(nil), patch.AppendJSON(nil))
 	}
-	merged, err := strategicpatch.StrategicMergeMapPatchUsingLookupPatchMeta(object.Value().(map[string]any), patch.Value().(map[string]any), patchMeta{t})
+	merged, err := strategicMerge(object.Value().(jsonObject), patch.Value().(jsonObject), t)
 	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(merged)
-}
-
-// patchMeta lets apimachinery read merge keys from the schema.
-type patchMeta struct{ *schema.Type }
-
-func (m patchMeta) Name() string { return m.Type.Name }
-
-func (m patchMeta) LookupPatchMetadataForStruct(name string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
-	var meta strategicpatch.PatchMeta
-	t := m.Member(name)
-	if t == nil {
-		t = schema.Ignored
-	}
-	if meta.SetPatchStrategies(t.Strategies); t.Merges() && len(t.Keys) > 0 {
-		meta.SetPatchMergeKey(t.Keys[0].Name)
-	}
-	return patchMeta{t}, meta, nil
-}
-
-func (m patchMeta) LookupPatchMetadataForSlice(name string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
-	list, meta, err := m.LookupPatchMetadataForStruct(name)
-	return patchMeta{list.(patchMeta).Entry()}, meta, err
 }
 
 // Sent returns what the request asked the server to store, in the shape of the
