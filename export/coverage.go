@@ -89,7 +89,7 @@ func contents(inputs ...report.Input) string {
 		sum.RequestWrites += in.RequestWrites
 		sum.RequestResponseWrites += in.RequestResponseWrites
 		sum.Revision = max(sum.Revision, in.Revision)
-		sum.From, sum.To = earlier(sum.From, in.From), later(sum.To, in.To)
+		sum.From, sum.To = earlier(sum.From, in.From), slices.MaxFunc([]time.Time{sum.To, in.To}, time.Time.Compare)
 		if in.Compacted != 0 {
 			compacted = append(compacted, number(in.Compacted))
 		}
@@ -102,7 +102,7 @@ func contents(inputs ...report.Input) string {
 			checksums[i] += " in " + number(checksumCounts[state])
 		}
 	}
-	history := around("history compacted before revision ", some(compacted, 1), "")
+	history := around("history compacted before revision ", finding.Some(compacted, 1), "")
 	if len(inputs) > 1 {
 		history = around("history compacted in ", number(len(compacted)), " of them")
 	}
@@ -127,13 +127,6 @@ func level(writes int64, name string) string {
 // earlier returns the earlier of two times, of which a zero one is unknown.
 func earlier(a, b time.Time) time.Time {
 	if b.IsZero() || !a.IsZero() && a.Before(b) {
-		return a
-	}
-	return b
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
 		return a
 	}
 	return b

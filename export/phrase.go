@@ -1,7 +1,6 @@
 package export
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,14 +40,6 @@ func onlyIf(holds bool, text string) string {
 	return text
 }
 
-// some lists the first few items and counts the rest.
-func some(items []string, few int) string {
-	if len(items) <= few {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:few], ", "), len(items)-few)
-}
-
 // stamp returns t in the form that --at and --since-time take.
 func stamp(t time.Time) string {
 	if t.IsZero() {
@@ -78,7 +69,7 @@ func subject(r *report.Report, f *finding.Finding) string {
 func ruleAndCause(f *finding.Finding) string { return f.Rule + around(" (", f.Cause, ")") }
 
 // place returns the path of a finding, with its first few keys.
-func place(f *finding.Finding) string { return f.Path + around(": ", some(f.Keys, 6), "") }
+func place(f *finding.Finding) string { return f.Path + around(": ", finding.Some(f.Keys, 6), "") }
 
 // circumstances says who made a finding's write and when, and what came of it.
 func circumstances(f *finding.Finding) string {

@@ -52,14 +52,14 @@ func Story(w io.Writer, st *report.Story, style Style) error {
 	}
 	if affected != nil {
 		s.heading("Affected: " + reach(f.Affected))
-		s.paragraph(indent, cell{plain, some(affected, mostAffected)})
+		s.paragraph(indent, cell{plain, finding.Some(affected, mostAffected)})
 	}
 	for _, source := range f.Sources {
 		sources = append(sources, join(" in ", source.Role, cite(source)))
 	}
 	if sources != nil {
 		s.newline()
-		s.paragraph("Evidence: ", cell{plain, some(sources, mostSources)})
+		s.paragraph("Evidence: ", cell{plain, finding.Some(sources, mostSources)})
 	}
 
 	if len(st.Repair) > 0 {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/crypt"
+	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/index"
 	"github.com/lacuna-k8s/lacuna/scanner/report"
 )
@@ -55,11 +56,7 @@ func (s *Scanner) note(topic string, o index.Occurrences, incomplete bool, forma
 	}
 	n := report.Note{Topic: topic, Count: o.Count, Incomplete: incomplete, Text: fmt.Sprintf(format, o.Count)}
 	if len(words) > 0 {
-		const most = 6
-		if words = slices.Compact(slices.Sorted(slices.Values(words))); len(words) > most {
-			words = append(words[:most-1], fmt.Sprintf("and %d more", len(words)-most+1))
-		}
-		n.Text = strings.Replace(n.Text, "{}", strings.Join(words, ", "), 1)
+		n.Text = strings.Replace(n.Text, "{}", finding.Some(slices.Compact(slices.Sorted(slices.Values(words))), 5), 1)
 	}
 	for _, at := range o.First {
 		if place := s.index.Place(at); n.File == "" || place.File < n.File {

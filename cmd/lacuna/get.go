@@ -93,7 +93,9 @@ func (o *getOptions) run(ctx context.Context, target string, paths []string) err
 			o.output = "name" // which has no heading
 		}
 		o.warn(versions, unseen)
-		o.warnOfEnd(s.End())
+		if o.query.At != (timeline.Moment{}) {
+			o.warnOfEnd(s.End())
+		}
 		switch single := name != "" && len(versions) == 1; o.output {
 		case "yaml":
 			return nil, export.ObjectsYAML(o.out, versions, single)
@@ -131,5 +133,7 @@ func (o *getOptions) warnOfEnd(end timeline.Moment) {
 		fmt.Fprintf(o.err, "The newest revision in the evidence is %d, so later writes may be missing.\n", end.Revision)
 	case !end.Time.IsZero() && at.Time.After(end.Time):
 		fmt.Fprintf(o.err, "The last logged event is at %s, so later writes may be missing.\n", end.Time.Format(time.RFC3339))
+	case end.Time.IsZero() && !at.Time.IsZero():
+		fmt.Fprintln(o.err, "A snapshot does not say when it was taken. If that was before this time, later writes are missing.")
 	}
 }

@@ -29,3 +29,11 @@ func Printable(text string) string {
 }
 
 func unprintable(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
+
+// Some lists the first few items and counts the rest.
+func Some(items []string, few int) string {
+	if len(items) <= few {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:few], ", ") + " and " + strconv.Itoa(len(items)-few) + " more"
+}

@@ -1,9 +1,6 @@
 package rules
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -67,16 +64,13 @@ func labels(list *schema.Type, entries []*tree.Node) []string {
 
 // subject names entries for a message: "name=A and name=B in env", or "2 entries of tolerations".
 func subject(path diff.Path, list *schema.Type, entries []*tree.Node) string {
-	const most = 3
-	switch keys := labels(list, entries); {
-	case len(keys) == 0:
-		return fmt.Sprintf("%s of %s", english.Plural(len(entries), "entry", "entries"), path.Field())
-	case len(keys) > most:
-		return fmt.Sprintf("%s and %d more in %s", strings.Join(keys[:most-1], ", "), len(keys)-most+1, path.Field())
-	case len(keys) > 1:
-		return fmt.Sprintf("%s and %s in %s", strings.Join(keys[:len(keys)-1], ", "), keys[len(keys)-1], path.Field())
+	switch keys := labels(list, entries); len(keys) {
+	case 0:
+		return english.Plural(len(entries), "entry", "entries") + " of " + path.Field()
+	case 1, 2, 3:
+		return english.WordSeries(keys, "and") + " in " + path.Field()
 	default:
-		return keys[0] + " in " + path.Field()
+		return finding.Some(keys, 2) + " in " + path.Field()
 	}
 }
 
