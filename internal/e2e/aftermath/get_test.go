@@ -90,6 +90,8 @@ func (s site) populate() {
 	s.as(lab.Bob).Kubectl("", "scale", "deployment/web", "--replicas=1")
 	s.as(lab.Bob).Kubectl("", "delete", "deployment,service,configmap,secret,block,role", "web")
 	s.apply(objects("three"))
+	s.kubectl(manifest("events.k8s.io/v1", "Event", "eventTime: '2026-01-01T00:00:00.000000Z'\ntype: Normal\naction: Test\nreason: Test\n"+
+		"reportingController: lab.example/test\nreportingInstance: one\nregarding: {kind: Pod, namespace: default, name: web}"), "create")
 	s.as(lab.Bob).Request(http.MethodDelete, "/apis/lab.example/v1/namespaces/default/blocks", lab.JSON, "")
 }
 
@@ -206,10 +208,14 @@ func (s site) compareRevisions(resources []resource, snapshot, log string) {
 				for _, version := range versions {
 					var object map[string]any
 					s.must(json.Unmarshal(version.Content, &object))
-					if one := (objects{}); view == "log" && (version.Doubtful || version.Replayed) {
+					unsure := version.Doubtful || version.Replayed
+					// A log holds an Event in the form of the API that wrote it, and only a server converts.
+					if one := (objects{}); view == "log" && (unsure || object["apiVersion"] == "events.k8s.io/v1") {
 						one.add(object)
 						maps.DeleteFunc(want, func(name string, _ map[string]any) bool { return one[name] != nil })
-						doubted++
+						if unsure {
+							doubted++
+						}
 						continue
 					}
 					if status, _ := object["status"].(map[string]any); r.Kind == "PersistentVolumeClaim" && len(status) == 0 {
