@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,13 +46,19 @@ func ReadDefinition(crd *tree.Node) *Definition {
 
 func isTrue(n *tree.Node) bool { return n.Text() == "true" }
 
-type schemaReader struct{ keepsUnknown bool }
+type schemaReader struct {
+	keepsUnknown bool
+	defaulted    *tree.Node // the default of the value being read, which may be part of its parent's
+}
 
 func (r schemaReader) read(s *tree.Node) *schema.Type {
 	t := new(schema.Type)
+	r.defaulted = cmp.Or(s.Get("default"), r.defaulted)
 	switch kind := s.Get("type").Text(); {
 	case kind == "array":
-		t = r.list(s)
+		if t = r.list(s); r.defaulted.Kind() == tree.Array {
+			t.Default = r.defaulted.String()
+		}
 	case kind == "object" || s.Get("properties") != nil:
 		t = r.object(s, isTrue(s.Get("x-kubernetes-embedded-resource")))
 	case kind == "" && !isTrue(s.Get("x-kubernetes-int-or-string")):
@@ -65,6 +72,7 @@ func (r schemaReader) read(s *tree.Node) *schema.Type {
 
 func (r schemaReader) list(s *tree.Node) *schema.Type {
 	items := s.Get("items")
+	r.defaulted = nil
 	if isTrue(s.Get("x-kubernetes-preserve-unknown-fields")) {
 		r.keepsUnknown = true
 	}
@@ -91,7 +99,8 @@ func (r schemaReader) object(s *tree.Node, resource bool) *schema.Type {
 	implied := fields
 	for _, property := range s.Get("properties").Members() {
 		if !slices.ContainsFunc(implied, func(f *schema.Field) bool { return f.Name == property.Name }) {
-			fields = append(fields, &schema.Field{Name: strings.Clone(property.Name), Type: r.read(&property)})
+			member := schemaReader{r.keepsUnknown, r.defaulted.Get(property.Name)}
+			fields = append(fields, &schema.Field{Name: strings.Clone(property.Name), Type: member.read(&property)})
 		}
 	}
 	return schema.NewStruct(fields, r.keepsUnknown || others != nil || isTrue(s.Get("x-kubernetes-preserve-unknown-fields")))

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"strings"
 	"time"
 
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -19,7 +20,9 @@ func LastApplied(object *tree.Node) *tree.Node {
 // annotation is unreadable, or if a controller copied it from another object.
 func Manifest(annotation *tree.Node, kind, name string, r *tree.Reader) *tree.Node {
 	manifest := r.Untrusted(annotation.Text())
-	if manifest.Get("kind").Text() != kind || manifest.At("metadata", "name").Text() != name {
+	declared := nameOf(manifest)
+	generated := declared != "" && manifest.At("metadata", "name").Blank() && strings.HasPrefix(name, declared)
+	if manifest.Get("kind").Text() != kind || declared != name && !generated {
 		return nil
 	}
 	return manifest

@@ -51,6 +51,8 @@ type Type struct {
 	Identity []Key
 	// Strategies are a field's strategic merge strategies: merge, retainKeys or replace.
 	Strategies []string
+	// Default is the JSON of the entries that a CRD gives a list which nobody sets.
+	Default string
 
 	Open     bool // a struct that keeps members it does not list
 	Custom   bool // part of a custom resource

@@ -113,11 +113,8 @@ func resembles(a, b *tree.Node, edited bool) bool {
 	if a.Kind() != tree.Object || b.Kind() != tree.Object {
 		return false
 	}
-	// By convention these name an entry, whether or not a schema says so.
-	for _, name := range []string{"name", "key", "host"} {
-		if left, right := a.Get(name), b.Get(name); !left.Blank() && !right.Blank() {
-			return tree.Equal(left, right)
-		}
+	if same, named := sameName(a, b); named {
+		return same
 	}
 	if slices.ContainsFunc(a.Members(), func(m tree.Node) bool { // a reference, such as an autoscaler's resource
 		left, right := m.Get("name"), b.At(m.Name, "name")
@@ -127,7 +124,27 @@ func resembles(a, b *tree.Node, edited bool) bool {
 	}
 	shared, inA := sharedLeaves(a, b)
 	_, inB := sharedLeaves(b, nil)
-	return shared == min(inA, inB) || edited && 2*shared > max(inA, inB) && !selectOthers(a, b)
+	return shared == min(inA, inB) || edited && (2*shared > max(inA, inB) || 2*shared == max(inA, inB) && listAlike(a, b)) && !selectOthers(a, b)
+}
+
+// sameName compares two entries by a field that names an entry by convention, whether or not a schema says so.
+func sameName(a, b *tree.Node) (same, named bool) {
+	for _, name := range []string{"name", "key", "host", "id", "alert", "record"} {
+		if left, right := a.Get(name), b.Get(name); !left.Blank() && !right.Blank() {
+			return tree.Equal(left, right), true
+		}
+	}
+	return false, false
+}
+
+// listAlike reports whether two entries have a list of the same named things, as two weightings of one route do.
+func listAlike(a, b *tree.Node) bool {
+	return slices.ContainsFunc(a.Members(), func(m tree.Node) bool {
+		return len(m.Entries()) > 0 && slices.EqualFunc(All(&m), All(b.Get(m.Name)), func(left, right *tree.Node) bool {
+			same, _ := sameName(left, right)
+			return same
+		})
+	})
 }
 
 // selectOthers reports whether two entries have a list of names with none in common, as RBAC rules for different resources do.

@@ -1,30 +1,37 @@
 package diff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 )
 
-// A Null is a member of a custom resource that is null, and could be an object or a list.
+// A Null is a member of a custom resource that is null.
 type Null struct {
 	Path Path
 	Type *schema.Type
+	Node *tree.Node
 }
 
-// Nulls returns an object's nulls, outside its status.
+// Nulls returns those of an object's nulls that could be objects or lists, outside its status.
 func Nulls(root *tree.Node, t *schema.Type) []Null {
 	var room [16]Step
-	return appendNulls(nil, room[:0], root, t)
+	return slices.DeleteFunc(NullsAt(room[:0], root, t), func(null Null) bool { return null.Type.Shape > schema.List })
+}
+
+// NullsAt returns the nulls in a value that is meant for a path.
+func NullsAt(path Path, value *tree.Node, t *schema.Type) []Null {
+	return appendNulls(nil, path, value, t)
 }
 
 func appendNulls(nulls []Null, path Path, node *tree.Node, t *schema.Type) []Null {
 	switch {
-	case t == nil || !t.Custom || t.Shape > schema.List || len(path) == 1 && path[0].Field == "status":
+	case t == nil || !t.Custom || len(path) == 1 && path[0].Field == "status":
 		return nulls
 	case node.Kind() == tree.Null && path.Last().List == nil:
-		return append(nulls, Null{path.To(), t})
+		return append(nulls, Null{path.To(), t, node})
 	case node.Encoded() != "" && !strings.Contains(node.Encoded(), "null"):
 		return nulls
 	}

@@ -43,6 +43,9 @@ func Fields(names ...string) Path {
 func ParsePath(parts []string, t *schema.Type, object *tree.Node) (Path, *schema.Type) {
 	var path Path
 	for _, part := range parts {
+		if part == "-" && object.Kind() == tree.Array { // the entry that a JSON Patch appended
+			part = strconv.Itoa(max(len(object.Entries())-1, 0))
+		}
 		if index, err := strconv.Atoi(part); err == nil && (t.Shape == schema.List || object.Kind() == tree.Array) {
 			object = entryAt(object, index)
 			path, t = append(path, Step{List: t, Entry: object, Index: index}), t.Entry()

@@ -82,7 +82,8 @@ func appendFieldMisses(misses []Miss, path Path, sent, stored *tree.Node, t *sch
 			misses = appendMisses(misses, here, m, kept, member)
 		case member.Shape == schema.Opaque:
 		case m.Kind() == tree.Null:
-			if member.Nullable && slices.ContainsFunc(path, func(s Step) bool { return s.List != nil }) {
+			// Go clients give every embedded object a null creationTimestamp.
+			if (member.Nullable || member == schema.Anything && m.Name != "creationTimestamp") && slices.ContainsFunc(path, func(s Step) bool { return s.List != nil }) {
 				misses = append(misses, Miss{Kind: NullField, Path: here.To(), Type: member, Sent: m})
 			}
 		case m.Kind() == tree.Array && Matched(member):

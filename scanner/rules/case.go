@@ -29,6 +29,11 @@ type Dependent struct {
 	Owner *timeline.Timeline
 }
 
+// nameless reports whether the log has only the prefix of a generated name, so that the object's fate is unknown.
+func (c *Case) nameless() bool {
+	return c.UID == "" && c.Last != nil && !c.Last.Unapplied() && c.Last.Object.At("metadata", "name").Blank()
+}
+
 // origin returns the change since which a test has held, up to and including c.
 // Known says that this very write made it hold.
 func origin(c *timeline.Change, holds func(*timeline.Change) bool) (first *timeline.Change, known bool) {

@@ -33,7 +33,7 @@ func erasedEntries(c *Case) (hits []Hit) {
 			continue
 		}
 		losses := lossesOf(change)
-		if losses == nil || byController(change) {
+		if len(losses) == 0 || byController(change) {
 			continue
 		}
 		for _, loss := range losses {
@@ -51,7 +51,11 @@ func erasedEntries(c *Case) (hits []Hit) {
 
 // lossesOf returns what left the object since it was last seen. A JSON Patch has a way to edit an entry, so what it replaces is lost.
 func lossesOf(c *timeline.Change) []diff.Loss {
-	return diff.Losses(c.Prior.Object, c.Object, c.PriorType(), c.PatchType() != timeline.JSONPatch)
+	losses := diff.Losses(c.Prior.Object, c.Object, c.PriorType(), c.PatchType() != timeline.JSONPatch)
+	return slices.DeleteFunc(losses, func(loss diff.Loss) bool { // nobody wrote a default, and setting the list is the way to replace it
+		return loss.List.Default != "" && c.Prior.Manifest.Find(loss.Path) == nil &&
+			diff.Covers(new(tree.Reader).JSON(loss.List.Default), loss.Path.Find(c.Prior.Object), loss.List)
+	})
 }
 
 // A removal is the entries that one write took out of one list.

@@ -15,6 +15,10 @@ import (
 // foreign returns the removed entries that someone other than the remover had
 // written. Those that the object was created with count only if original is set.
 func (r removal) foreign(original bool) []*tree.Node {
+	return r.writtenBy(timeline.OtherAuthor, original)
+}
+
+func (r removal) writtenBy(other func(a, b *timeline.Change) bool, original bool) []*tree.Node {
 	managers := decode.Managers(r.by.Before())
 	remaining, found := r.Entries, map[*tree.Node]bool{}
 	for c := r.by.Prior; len(remaining) > 0; c = c.Prior {
@@ -30,7 +34,7 @@ func (r removal) foreign(original bool) []*tree.Node {
 			if dated[entry] = true; c.Gap || c.User == "" && c.Manager() == "" {
 				found[entry] = r.bookedToAnother(managers, entry, original)
 			} else {
-				found[entry] = (original || !c.Creates()) && timeline.OtherAuthor(c, r.by)
+				found[entry] = (original || !c.Creates()) && other(c, r.by)
 			}
 		}
 		remaining = slices.DeleteFunc(slices.Clone(remaining), func(entry *tree.Node) bool { return dated[entry] })
@@ -72,16 +76,16 @@ func blindUpdate(r removal) (h Hit) {
 // atomicTakeover explains a server-side apply that took a list without keys from another applier.
 func atomicTakeover(r removal) (h Hit) {
 	c := r.by
-	if !c.Applied() || c.Manager() == "" || r.Entries[0].Kind() != tree.Object || len(r.Path.Find(c.Object).Entries()) == 0 ||
-		len(r.List.Keys) > 0 && !r.List.Borrowed {
+	if r.Entries[0].Kind() != tree.Object || len(r.Path.Find(c.Object).Entries()) == 0 || len(r.List.Keys) > 0 && !r.List.Borrowed {
 		return h
 	}
-	var owners []string
-	for _, m := range decode.Managers(c.Before()) {
-		if m.Applies && r.Path.OwnedBy(m.Fields) != diff.Unowned {
-			owners = append(owners, m.Name)
-		}
+	var taker string
+	if c.Applied() {
+		taker = c.Manager()
+	} else if now := appliersOf(c.Object, r.Path); c.Request == nil && len(now) == 1 {
+		taker = now[0] // its second write within a second leaves no other trace
 	}
+	owners := appliersOf(c.Before(), r.Path)
 	if len(decode.Managers(c.Before())) == 0 {
 		for _, apply := range c.LastApplies() {
 			if len(diff.Missing(r.List, r.Entries, r.Path.Find(apply.Request))) == 0 {
@@ -89,13 +93,23 @@ func atomicTakeover(r removal) (h Hit) {
 			}
 		}
 	}
-	if len(owners) == 0 || slices.Contains(owners, c.Manager()) {
+	if taker == "" || len(owners) == 0 || slices.Contains(owners, taker) {
 		return h
 	}
 	h = Hit{Cause: ApplyOwnership, Severity: finding.Warning, Entries: r.Entries}
 	h.Message = fmt.Sprintf("A server-side apply by %s took the whole list from %s and erased %s; let one manager declare all the entries.",
-		c.Manager(), owners[0], subject(r.Path, r.List, r.Entries))
+		taker, owners[0], subject(r.Path, r.List, r.Entries))
 	return h
+}
+
+// appliersOf returns the managers that own a path by server-side apply.
+func appliersOf(object *tree.Node, path diff.Path) (names []string) {
+	for _, m := range decode.Managers(object) {
+		if m.Applies && path.OwnedBy(m.Fields) != diff.Unowned {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // finalizerRace explains a writer that set its finalizer from a stale copy, in place of another's.
@@ -116,8 +130,7 @@ func finalizerRace(r removal) (h Hit) {
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.foreign(true)}
 	if len(h.Entries) == 0 { // two controllers can share one user
-		managers := decode.Managers(c.Before())
-		h.Entries = slices.DeleteFunc(slices.Clone(r.Entries), func(entry *tree.Node) bool { return !r.bookedToAnother(managers, entry, true) })
+		h.Entries = r.writtenBy(timeline.OtherManager, true)
 	}
 	if len(h.Entries) > 0 {
 		h.Message = fmt.Sprintf("A write that added a finalizer erased %s, another controller's, so its clean-up will not run; restore it with lacuna repair.", h.Entries[0].Text())

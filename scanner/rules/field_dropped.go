@@ -86,7 +86,7 @@ func defines(definition *decode.Definition, path diff.Path) bool {
 
 func (c *Case) absentField(s shortfall) Hit {
 	h := s.hit("")
-	if s.declared && !booked(s.at, s.Path) && !neverStored(s) {
+	if s.declared && (!booked(s.at, s.Path) && !neverStored(s) || retyped(s)) {
 		return Hit{} // as far as the manifest can tell, it was removed by hand
 	}
 	via, phrase := c.dropper(s.at, s.Path)
@@ -97,18 +97,35 @@ func (c *Case) absentField(s shortfall) Hit {
 	return h
 }
 
+// retyped reports whether someone has since changed the type of an object around a declared
+// field. The server then clears what the new type does not take, as with a Service's node ports.
+func retyped(s shortfall) bool {
+	for i := range s.Path {
+		path := s.Path[:i].To(diff.Step{Field: "type"})
+		if declared, stored := s.at.Manifest.Find(path), path.Find(s.at.Object); !s.direct && !declared.Blank() && !stored.Blank() && !tree.Equal(declared, stored) {
+			return true
+		}
+	}
+	return false
+}
+
 // neverStored reports whether nobody can have removed a declared field. A server
 // that does not know a field drops it before it books the write.
 func neverStored(s shortfall) bool {
-	c, managers := s.at, decode.Managers(s.at.Object)
+	c, managers, release := s.at, decode.Managers(s.at.Object), s.at.Manifest.Release
+	if len(managers) == 0 && c.Creates() && c.FieldManager() != "" {
+		managers = []decode.Manager{{Name: c.FieldManager()}}
+	}
 	named := func(prefix string) bool {
 		return slices.ContainsFunc(managers, func(m decode.Manager) bool { return strings.HasPrefix(m.Name, prefix) })
 	}
 	switch {
 	case s.Path[0].Field == "metadata" || readFirst(c.Manifest.Root):
 		return false
-	case c.Manifest.Release == nil && len(managers) > 0 && !named("kubectl"):
+	case release == nil && len(managers) > 0 && !named("kubectl"):
 		return false // a backup tool or a controller copied the annotation
+	case release != nil && release.End.Revision != 0 && c.Created > release.End.Revision:
+		return false // someone else has made the object again
 	case c.Creates() || c.Object.At("metadata", "generation").Int() == 1 && c.Seen():
 		return true
 	}
@@ -135,7 +152,10 @@ func hiddenField(s shortfall) Hit {
 	}
 	h.Message = fmt.Sprintf("The %s repeats a key, and the last one replaced the one that set %s; merge the two.", s.source(), s.Path.Field())
 	if s.Kind == diff.OverriddenKey {
-		h.Severity = finding.Info
+		// Charts let users override a label or an annotation by writing it again.
+		if h.Severity = finding.Warning; slices.Contains([]string{"labels", "annotations", "matchLabels"}, s.Path.Parent().Field()) {
+			h.Severity = finding.Info
+		}
 		h.Message = fmt.Sprintf("The %s sets %s twice with different values, and the last one wins; keep one.", s.source(), s.Path.Field())
 	}
 	return h

@@ -82,8 +82,6 @@ func (c *Case) latentHit(e *episode) Hit {
 		h.Status = finding.Healed
 	case c.Deleted:
 		h.Status = finding.Deleted
-	case c.UID == "" && !e.last.Unapplied() && e.last.Object.At("metadata", "name").Blank():
-		h.Status = finding.Open // the log has only the prefix of its name, so its fate is unknown
 	default:
 		h.Status, h.Severity = finding.Open, finding.Warning
 	}

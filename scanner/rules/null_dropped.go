@@ -48,26 +48,37 @@ func prunedNulls(c *timeline.Change) (hits []Hit) {
 	if !c.Custom() || !c.Accepted() || c.Outcome == decode.Deleted || c.Subresource != "" || c.PatchType() != timeline.JSONPatch {
 		return nil
 	}
-	for i, operations := 0, c.Request.Entries(); i < len(operations); i++ {
-		operation := &operations[i]
-		if operation.Get("value").Kind() != tree.Null || operation.Get("op").Text() == "test" {
+	object := c.Object
+	if object == nil && c.Prior != nil {
+		object = c.Prior.Object
+	}
+	for _, operation := range diff.All(c.Request) {
+		value, pointer := operation.Get("value"), timeline.PointerNames(operation.Get("path").Text())
+		if value == nil || operation.Get("op").Text() == "test" || len(pointer) == 0 || pointer[0] == "status" {
 			continue
 		}
-		object := c.Object
-		if object == nil && c.Prior != nil {
-			object = c.Prior.Object
+		path, t := diff.ParsePath(pointer, c.Type, object)
+		if t != nil && path.Last().List != nil {
+			path[len(path)-1].Entry = value
 		}
-		path, t := diff.ParsePath(timeline.PointerNames(operation.Get("path").Text()), c.Type, object)
-		// Go clients send null for an empty list or map, and mean no more than that.
-		if t == nil || len(path) == 0 || !t.Custom || t.Shape == schema.List || t.Shape == schema.Map || path.Last().List != nil || path[0].Field == "status" {
-			continue
-		}
-		if c.Seen() && path.Find(c.Object) == nil || !c.Seen() && !t.Nullable && t.Shape != schema.Free {
-			hits = append(hits, Hit{
-				Cause: SchemaPruning, Severity: finding.Warning, Path: path, Value: operation.Get("value"), At: c, Write: c, damaged: absent,
-				Message: fmt.Sprintf("A JSON patch set %s to null, which its CRD does not allow, so the server dropped the field; mark it nullable, or use remove if that was meant.", path.Field()),
-			})
+		for _, null := range diff.NullsAt(path, value, t) {
+			dropped := null.Type.Shape != schema.Free
+			if c.Seen() {
+				dropped = null.Path.Find(c.Object) == nil && null.Path.Parent().Find(c.Object) != nil
+			}
+			if dropped && !null.Type.Nullable && meantAsValue(null, len(null.Path) > len(path)) {
+				hits = append(hits, Hit{
+					Cause: SchemaPruning, Severity: finding.Warning, Path: null.Path, Value: null.Node, At: c, Write: c, damaged: absent,
+					Message: fmt.Sprintf("A JSON patch set %s to null, which its CRD does not allow, so the server dropped the field; mark it nullable, or use remove if that was meant.", null.Path.Field()),
+				})
+			}
 		}
 	}
 	return hits
+}
+
+// meantAsValue leaves out the nulls that Go clients send for an empty list or map and, inside a larger value, for an unset object or time.
+func meantAsValue(null diff.Null, inside bool) bool {
+	shape := null.Type.Shape
+	return shape != schema.List && shape != schema.Map && (!inside || shape != schema.Struct && null.Path.Field() != "creationTimestamp")
 }

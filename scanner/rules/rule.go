@@ -61,7 +61,9 @@ func Judge(c *Case, signs Sign) (hits []Hit) {
 			continue
 		}
 		for _, hit := range c.settle(rule.check(c)) {
-			hit.Rule = rule
+			if hit.Rule = rule; hit.Status == finding.Open && c.nameless() {
+				hit.Severity = finding.Info
+			}
 			hits = append(hits, hit)
 		}
 	}

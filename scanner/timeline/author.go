@@ -91,5 +91,10 @@ func OtherAuthor(a, b *Change) bool {
 	if a.User != "" && b.User != "" {
 		return a.User != b.User
 	}
+	return OtherManager(a, b)
+}
+
+// OtherManager reports whether two writes are known to be by different field managers.
+func OtherManager(a, b *Change) bool {
 	return a.Manager() != "" && b.Manager() != "" && a.Manager() != b.Manager()
 }

@@ -30,14 +30,15 @@ type unsigned struct {
 // A write may change nothing, so there can be more writes than revisions. Each
 // revision gets the writes that fit it by time, verb, base resourceVersion and
 // field manager. It takes one only if every way to pair them in order agrees.
-func join(revisions, writes []*Change, clock *Clock) []*Change {
-	accepted := slices.DeleteFunc(slices.Clone(writes), func(w *Change) bool { return !w.Accepted() })
+func join(revisions, writes []*Change, context *Context) []*Change {
+	clock := context.Clock
+	accepted := slices.DeleteFunc(slices.Clone(writes), func(w *Change) bool { return !w.Accepted() && !w.unanswered() })
 	if len(accepted) == 0 || clock == nil {
 		return writes
 	}
 	// Controllers write the status at the same moment as others write the rest, so each has its own order.
 	var statuses, others []*unsigned
-	for _, r := range unsignedRevisions(revisions, clock) {
+	for _, r := range unsignedRevisions(revisions, context) {
 		r.findSuspects(accepted, clock)
 		if len(r.suspects) > 0 && !slices.ContainsFunc(r.suspects, func(i int) bool { return accepted[i].Subresource != "status" }) {
 			statuses = append(statuses, r)
@@ -68,9 +69,10 @@ func join(revisions, writes []*Change, clock *Clock) []*Change {
 }
 
 // unsignedRevisions returns the revisions that lack an author and are known to be the work of one write.
-func unsignedRevisions(revisions []*Change, clock *Clock) (found []*unsigned) {
+func unsignedRevisions(revisions []*Change, context *Context) (found []*unsigned) {
 	var previous *Change
 	var floor time.Time
+	releases := context.Releases
 	for _, c := range revisions {
 		if c.Witness.Form != record.Revision {
 			continue
@@ -82,7 +84,12 @@ func unsignedRevisions(revisions []*Change, clock *Clock) (found []*unsigned) {
 		if previous = c; c.Logged() || r.previous == nil && !c.Creates() && c.Outcome != decode.Deleted {
 			continue
 		}
-		r.earliest, r.latest = clock.Bounds(c.Revision)
+		for ; len(releases) > 0 && releases[0].Start.Revision < c.Revision; releases = releases[1:] {
+			if release := releases[0]; release.Start.Revision != 0 && release.User != "" { // so its time is the log's
+				floor = later(floor, release.Start.Time.Add(-skew))
+			}
+		}
+		r.earliest, r.latest = context.Clock.Bounds(c.Revision)
 		if booked := c.When(); !booked.IsZero() {
 			floor = later(floor, booked.Add(-skew))
 		}
@@ -130,7 +137,7 @@ func (r *unsigned) findSuspects(writes []*Change, clock *Clock) {
 	const longestRequest = time.Minute
 	start := sort.Search(len(writes), func(i int) bool { return !writes[i].Received.Before(r.earliest.Add(-longestRequest)) })
 	for i := start; i < len(writes) && (latest.IsZero() || !writes[i].Received.After(latest)); i++ {
-		if w := writes[i]; !w.Time.Before(r.earliest) && (pinned || w.Base != 0) && r.fits(w) {
+		if w := writes[i]; !w.ended().Before(r.earliest) && (pinned || w.Base != 0) && r.fits(w) {
 			if r.suspects = append(r.suspects, i); len(r.suspects) > maxSuspects {
 				r.suspects = nil
 				return
@@ -142,6 +149,17 @@ func (r *unsigned) findSuspects(writes []*Change, clock *Clock) {
 	if appliers := slices.DeleteFunc(slices.Clone(r.suspects), bystander); len(appliers) > 0 && r.rewritesManifest() {
 		r.suspects = appliers
 	}
+}
+
+// unanswered reports whether a request was logged and its outcome was not, so that it may have been taken.
+func (c *Change) unanswered() bool { return c.Logged() && c.Code == 0 && c.Outcome == decode.Unknown }
+
+// ended returns when a write was over. One that is unanswered is given a second.
+func (c *Change) ended() time.Time {
+	if c.unanswered() {
+		return c.Received.Add(time.Second)
+	}
+	return c.Time
 }
 
 func deleting(object *tree.Node) bool { return !object.At("metadata", "deletionTimestamp").Blank() }
@@ -197,6 +215,18 @@ func certainAuthors(run []*unsigned) []int {
 		}
 		if at < 0 || authors[i] != ceiling {
 			authors[i] = -1
+		}
+	}
+	// Requests that overlap can take effect in either order, but managedFields may leave only one that fits.
+	claims := map[int]int{}
+	for _, r := range run {
+		if len(r.suspects) == 1 {
+			claims[r.suspects[0]]++
+		}
+	}
+	for i, r := range run {
+		if len(r.suspects) == 1 && claims[r.suspects[0]] == 1 && r.Manager() != "" {
+			authors[i] = r.suspects[0]
 		}
 	}
 	return authors

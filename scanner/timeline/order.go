@@ -31,7 +31,7 @@ func order(changes []*Change, context *Context) []*Change {
 		return changes
 	}
 	revisions := mergeWitnesses(changes[first:], context)
-	return interleave(revisions, join(revisions, changes[:first], context.Clock), context.Clock)
+	return interleave(revisions, join(revisions, changes[:first], context), context.Clock)
 }
 
 // witnessRank puts first the witness whose object is best: etcd's is as stored, managedFields included.

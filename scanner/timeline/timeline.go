@@ -9,6 +9,7 @@
 package timeline
 
 import (
+	"slices"
 	"time"
 
 	"github.com/lacuna-k8s/lacuna/decode"
@@ -88,11 +89,16 @@ func Build(changes []*Change, context *Context) []*Timeline {
 	timelines := split(order(changes, context))
 	for i, t := range timelines {
 		t.link()
-		// A later object of the same name proves that this one is gone. Manifests are not objects.
-		t.Deleted = t.Deleted || i < len(timelines)-1 && t.UID != "" && timelines[i+1].UID != "" || context.Vanished && t.UID != ""
+		t.Deleted = t.Deleted || i < len(timelines)-1 && t.stored() && timelines[i+1].stored() || context.Vanished && t.UID != ""
 		t.declare(context)
 	}
 	return timelines
+}
+
+// stored reports whether an object surely bore the name, which proves that an earlier one had gone.
+// A manifest is no object, and a create that leaves the name to the server is known only by its prefix.
+func (t *Timeline) stored() bool {
+	return t.UID != "" || slices.ContainsFunc(t.Changes, func(c *Change) bool { return c.Creates() && !c.Request.At("metadata", "name").Blank() })
 }
 
 func split(changes []*Change) (timelines []*Timeline) {
