@@ -65,7 +65,10 @@ func (r Ref) Clone() Ref {
 // refOfKey reads an etcd key: /PREFIX/[GROUP/]RESOURCE/[NAMESPACE/]NAME. The
 // prefix can be configured; standard says that it is one that Kubernetes or OpenShift use.
 func refOfKey(key string) (ref Ref, standard bool) {
-	_, rest, standard := strings.Cut(key, "/registry/")
+	rest, standard := strings.CutPrefix(key, "/registry/")
+	if !standard {
+		_, rest, standard = strings.Cut(key, "/registry/")
+	}
 	if !standard {
 		var prefix string
 		prefix, rest, _ = strings.Cut(strings.TrimPrefix(key, "/"), "/")

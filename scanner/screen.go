@@ -60,7 +60,8 @@ func (l *loader) distinct(object index.Object) index.Object {
 	for i := range object {
 		e := &object[i]
 		last := &previous[e.Flags&index.Logged]
-		repeats := *last != nil && e.Digest != 0 && (*last).Digest == e.Digest && !mixed
+		repeats := *last != nil && !mixed && (e.Digest != 0 && (*last).Digest == e.Digest ||
+			e.Flags&index.Stored != 0 && (*last).Flags == e.Flags && (*last).Revision == e.Revision) // in several snapshots
 		if e.Flags&index.Sends != 0 || e.Flags&(index.Shows|index.Replays) != 0 && !repeats {
 			l.picked, *last = append(l.picked, *e), e
 		}

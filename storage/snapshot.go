@@ -60,6 +60,7 @@ func (r *reading) readSnapshot(ctx context.Context, src *source, c content) erro
 			if rec.Recovered {
 				rec.Location.Offset |= recovered
 			}
+			rec.Settled = !rec.Recovered && rec.Revision <= snapshot.Compacted
 			r.visit(w.id, rec)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"iter"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,16 +23,15 @@ type Kind struct {
 
 type table struct {
 	types     map[string]*Type
-	kinds     map[[2]string]*Kind // by apiVersion and name
+	kinds     map[string][]*Kind // every version of a name, the usual one first
 	resources map[string]*Kind
-	names     map[string]*Kind
 	groups    map[string]bool
 }
 
 var builtin = sync.OnceValue(func() *table {
 	t := &table{
-		types: make(map[string]*Type, 2048), kinds: make(map[[2]string]*Kind, 512),
-		resources: map[string]*Kind{}, names: map[string]*Kind{}, groups: map[string]bool{},
+		types: make(map[string]*Type, 2048), kinds: make(map[string][]*Kind, 256),
+		resources: map[string]*Kind{}, groups: map[string]bool{},
 	}
 	for name, shape := range map[string]Shape{
 		"json": RawJSON, "string": String, "bytes": Bytes, "bool": Bool, "int": Int, "time": Time,
@@ -128,10 +128,10 @@ func (t *table) expression(text string) *Type {
 func (t *table) addKind(words []string) {
 	k := &Kind{Name: words[1], Resource: words[2], Type: t.types[words[3]]}
 	k.Group, k.Version = SplitAPIVersion(words[0])
-	t.kinds[[2]string{words[0], k.Name}] = k
+	t.kinds[k.Name] = append(t.kinds[k.Name], k)
 	t.groups[k.Group] = true
-	if t.names[k.Name] == nil {
-		t.names[k.Name], t.resources[k.Resource] = k, k
+	if len(t.kinds[k.Name]) == 1 {
+		t.resources[k.Resource] = k
 	}
 }
 
@@ -145,8 +145,11 @@ func SplitAPIVersion(apiVersion string) (group, version string) {
 
 // Builtin returns the type of a built-in kind, or nil.
 func Builtin(apiVersion, kind string) *Type {
-	if k := builtin().kinds[[2]string{apiVersion, kind}]; k != nil {
-		return k.Type
+	group, version := SplitAPIVersion(apiVersion)
+	for _, k := range builtin().kinds[kind] {
+		if k.Group == group && k.Version == version {
+			return k.Type
+		}
 	}
 	return nil
 }
@@ -155,10 +158,17 @@ func Builtin(apiVersion, kind string) *Type {
 func BuiltinGroup(group string) bool { return builtin().groups[group] }
 
 // Kinds returns every version of every built-in kind.
-func Kinds() iter.Seq[*Kind] { return maps.Values(builtin().kinds) }
+func Kinds() iter.Seq[*Kind] {
+	return slices.Values(slices.Concat(slices.Collect(maps.Values(builtin().kinds))...))
+}
 
 // KindNamed returns the usual version of a built-in kind, or nil.
-func KindNamed(name string) *Kind { return builtin().names[name] }
+func KindNamed(name string) *Kind {
+	if versions := builtin().kinds[name]; versions != nil {
+		return versions[0]
+	}
+	return nil
+}
 
 // KindOfResource returns the usual version of the built-in kind with this plural, or nil.
 func KindOfResource(resource string) *Kind { return builtin().resources[resource] }

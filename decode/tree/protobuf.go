@@ -13,11 +13,12 @@ import (
 // Protobuf returns the tree of a stored object, as the API server would show
 // it in JSON. Protobuf keeps the apiVersion and the kind outside the message.
 func (r *Reader) Protobuf(apiVersion, kind, message string, t *schema.Type) *Node {
-	mark := len(r.stack)
+	stack := r.stackInPlace()
 	r.pushString("apiVersion", apiVersion)
 	r.pushString("kind", kind)
 	known := r.pushFields(message, t)
-	children := r.settle(mark)
+	children := r.settle(0)
+	r.stack = stack
 	n := r.push("")
 	if n.kind, n.text, n.encoding, n.children = Object, message, protoValue, children; !known {
 		n.schema = partial
@@ -32,7 +33,11 @@ func (r *Reader) pushString(name, text string) *Node {
 }
 
 func (r *Reader) decodeProtobuf(n *Node) {
-	mark := len(r.stack)
+	if n.kind < Object {
+		n.text, n.encoding = r.format(n.text, n.schema.Shape), plain
+		return
+	}
+	stack := r.stackInPlace()
 	switch n.schema.Shape {
 	case schema.Struct:
 		if !r.pushFields(n.text, n.schema) {
@@ -56,11 +61,9 @@ func (r *Reader) decodeProtobuf(n *Node) {
 			r.check(&pair)
 			r.pushValue(key, &pair, n.schema.Elem)
 		}
-	default:
-		n.text, n.encoding = r.format(n.text, n.schema.Shape), plain
-		return
 	}
-	n.children = r.settle(mark)
+	n.children = r.settle(0)
+	r.stack = stack
 }
 
 func (r *Reader) check(w *Wire) {

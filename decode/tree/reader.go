@@ -82,6 +82,13 @@ func (r *Reader) settle(mark int) []Node {
 	return r.nodes[start:len(r.nodes):len(r.nodes)]
 }
 
+// stackInPlace starts a stack in the slab itself, which spares settle its copy, and returns
+// the one to put back. Nothing else may settle meanwhile, as holds for one level of protobuf.
+func (r *Reader) stackInPlace() (outer []Node) {
+	outer, r.stack = r.stack, r.nodes[len(r.nodes):]
+	return outer
+}
+
 // pop settles the node on top of the stack, as the root of a tree.
 func (r *Reader) pop() *Node { return &r.settle(len(r.stack) - 1)[0] }
 

@@ -18,10 +18,15 @@ type Wire struct {
 // Next reads a record. It returns false at the end, or at a malformed record.
 func (w *Wire) Next() bool {
 	rest := w.Rest
-	if len(rest) >= 2 && rest[0] < 0x80 && rest[0]&7 == byte(protowire.BytesType) && rest[1] < 0x80 && int(rest[1])+2 <= len(rest) {
-		end := int(rest[1]) + 2 // the usual record: a short string
-		w.Number, w.Bytes, w.Varint, w.Rest = uint64(rest[0]>>3), rest[2:end], 0, rest[end:]
-		return true
+	if len(rest) >= 2 && rest[0]|rest[1] < 0x80 { // the usual records: a short string, or a small number
+		switch number, wireType, value := uint64(rest[0]>>3), protowire.Type(rest[0]&7), int(rest[1]); {
+		case wireType == protowire.BytesType && value+2 <= len(rest):
+			w.Number, w.Bytes, w.Varint, w.Rest = number, rest[2:value+2], 0, rest[value+2:]
+			return true
+		case wireType == protowire.VarintType && number != 0:
+			w.Number, w.Bytes, w.Varint, w.Rest = number, "", uint64(value), rest[2:]
+			return true
+		}
 	}
 	return rest != "" && w.nextAny()
 }

@@ -28,11 +28,11 @@ type Index struct {
 	entries  []Entry
 	buckets  []int // where each starts, and where the last ends
 	shift    int
-	children func() []link
+	children func() [][]link
 }
 
 // bucketSize is about how many entries a bucket has.
-const bucketSize = 16
+const bucketSize = 4
 
 type link struct{ owner, child Key }
 
@@ -174,21 +174,31 @@ func (x *Index) Lookup(key Key) Object {
 	return bucket[start:end:end]
 }
 
-func (x *Index) links() (links []link) {
-	for i := range x.entries {
-		if l := (link{x.entries[i].Owner, x.entries[i].Key}); l.owner != 0 && (len(links) == 0 || links[len(links)-1] != l) {
-			links = append(links, l)
+// links returns who controls whom, in runs that are each sorted. Whoever asks first keeps the other workers waiting, so all cores help.
+func (x *Index) links() [][]link {
+	runs := make([][]link, x.Workers)
+	// Nothing here can fail, and it is over in moments.
+	_ = x.Parallel(context.Background(), len(runs), func(_, run int) error {
+		var links []link
+		for i := run * len(x.entries) / len(runs); i < (run+1)*len(x.entries)/len(runs); i++ {
+			if l := (link{x.entries[i].Owner, x.entries[i].Key}); l.owner != 0 && (len(links) == 0 || links[len(links)-1] != l) {
+				links = append(links, l)
+			}
 		}
-	}
-	slices.SortFunc(links, func(a, b link) int { return cmp.Or(cmp.Compare(a.owner, b.owner), cmp.Compare(a.child, b.child)) })
-	return slices.Compact(links)
+		slices.SortFunc(links, func(a, b link) int { return cmp.Compare(a.owner, b.owner) })
+		runs[run] = links
+		return nil
+	})
+	return runs
 }
 
 // Children returns the names that an object has ever controlled.
 func (x *Index) Children(owner Key) (children []Key) {
-	links := x.children()
-	for i := sort.Search(len(links), func(i int) bool { return links[i].owner >= owner }); i < len(links) && links[i].owner == owner; i++ {
-		children = append(children, links[i].child)
+	for _, links := range x.children() {
+		for i := sort.Search(len(links), func(i int) bool { return links[i].owner >= owner }); i < len(links) && links[i].owner == owner; i++ {
+			children = append(children, links[i].child)
+		}
 	}
-	return children
+	slices.Sort(children)
+	return slices.Compact(children)
 }

@@ -72,7 +72,7 @@ func (r *reader) read(rec *record.Record) {
 			e.Flags |= Copy
 		}
 	}
-	if c.Object != nil && e.Flags&(Churn|Copy) == 0 { // the screen seldom walks these
+	if c.Object != nil && e.Flags&(Churn|Copy) == 0 && !rec.Settled { // the screen seldom compares these
 		e.Digest = digest(c.Object)
 	}
 	if c.IsRelease() {

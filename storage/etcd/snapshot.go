@@ -1,7 +1,6 @@
 package etcd
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -60,6 +59,7 @@ func OpenSnapshot(data []byte) (*Snapshot, error) {
 		return nil, ErrNotEtcd
 	}
 	if root, ok := s.bucketRoot(keys); ok {
+		s.leaves = make([]leaf, 0, s.pages())
 		s.descend(root, revision{}, map[int]bool{}, 0)
 	} else {
 		s.leaves = []leaf{{lost: true}}
@@ -203,22 +203,28 @@ func decodeElement(e element, r *record.Record) bool {
 
 // A Batch is a run of leaves that lie near each other in the file.
 type Batch struct {
-	leaves []int32
+	leaves []place
 	Bytes  int // its share of the file
 }
+
+// A place is a leaf's page and then its position in the tree, as one number that sorts quickly.
+type place uint64
+
+func (p place) page() int { return int(p >> 32) }
+func (p place) leaf() int { return int(uint32(p)) }
 
 // Batches divides the live entries in the order of the file, which read-ahead
 // rewards when the file is not in the page cache.
 func (s *Snapshot) Batches() iter.Seq[Batch] {
-	order := make([]int32, len(s.leaves))
-	for i := range order {
-		order[i] = int32(i)
+	order := make([]place, len(s.leaves))
+	for i, l := range s.leaves {
+		order[i] = place(l.page)<<32 | place(i)
 	}
-	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(s.leaves[a].page, s.leaves[b].page) })
+	slices.Sort(order)
 	return func(yield func(Batch) bool) {
 		done := 0
 		for leaves := range slices.Chunk(order, 128) {
-			end := min(len(s.data), int(s.leaves[leaves[len(leaves)-1]].page)*s.pageSize)
+			end := min(len(s.data), leaves[len(leaves)-1].page()*s.pageSize)
 			if !yield(Batch{leaves, end - done}) {
 				return
 			}
@@ -229,10 +235,10 @@ func (s *Snapshot) Batches() iter.Seq[Batch] {
 
 // Read visits the entries of b, decoding each into r.
 func (s *Snapshot) Read(b Batch, r *record.Record, visit Visitor) {
-	for at, i := range b.leaves {
-		l := &s.leaves[i]
+	for at, place := range b.leaves {
+		l := &s.leaves[place.leaf()]
 		if at+2 < len(b.leaves) { // the next leaf ends where the one after it starts, if not before
-			offset := func(at int) int { return min(int(s.leaves[b.leaves[at]].page)*s.pageSize, len(s.data)) }
+			offset := func(at int) int { return min(b.leaves[at].page()*s.pageSize, len(s.data)) }
 			spool.Warm(s.data[offset(at+1):offset(at+2)])
 		}
 		p, ok := s.leafPage(*l)

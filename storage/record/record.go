@@ -26,6 +26,7 @@ type Record struct {
 	Created   int64 // the write that created the key; 0 if unknown
 	Version   int64 // counts the key's writes from 1, so a jump is a gap; 0 if unknown
 	Deleted   bool  // a tombstone: there is no Data
+	Settled   bool  // older than the snapshot's compaction, so most likely its key's only revision
 	Recovered bool  // read from a free page, so never the live value
 }
 

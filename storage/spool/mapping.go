@@ -25,5 +25,6 @@ func (m Mapping) Close() error {
 	if m == nil {
 		return nil
 	}
+	m.release()
 	return (*mmap.MMap)(&m).Unmap()
 }
