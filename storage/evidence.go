@@ -71,6 +71,7 @@ func (e *Evidence) Fetch(loc record.Location) record.Record {
 	case src.database:
 		etcd.Entry(data).Decode(&r)
 		r.Recovered = loc.Offset&recovered != 0
+		src.settle(&r)
 	case loc.Offset&quoted != 0:
 		r.Data = audit.Unquote(data)
 	case loc.Offset&object != 0:

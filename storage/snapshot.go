@@ -54,13 +54,14 @@ func (r *reading) readSnapshot(ctx context.Context, src *source, c content) erro
 		return errLocked
 	}
 
+	src.compacted = snapshot.Compacted
 	visitor := func(w *worker) etcd.Visitor {
 		return func(rec *record.Record, offset, length int) {
 			rec.Location = record.Location{Input: src.index, Length: uint32(length), Offset: base + int64(offset)}
 			if rec.Recovered {
 				rec.Location.Offset |= recovered
 			}
-			rec.Settled = !rec.Recovered && rec.Revision <= snapshot.Compacted
+			src.settle(rec)
 			r.visit(w.id, rec)
 		}
 	}
@@ -95,6 +96,8 @@ func (r *reading) readSnapshot(ctx context.Context, src *source, c content) erro
 	}
 	return r.submit(ctx, src, finish)
 }
+
+func (s *source) settle(r *record.Record) { r.Settled = !r.Recovered && r.Revision <= s.compacted }
 
 func (s *source) setSpan(span etcd.Span) {
 	s.update(func(in *record.Input) { in.Revision, in.Compacted, in.Whole = span.Newest, span.Compacted, true })

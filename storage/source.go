@@ -12,6 +12,7 @@ type source struct {
 	name      string
 	argument  *argument
 	database  bool
+	compacted int64      // of a snapshot; set before its first record is visited
 	promising bool       // a text whose head looks like evidence
 	mapped    []byte     // nil if its records are in the spool
 	segments  []*segment // of a text, in order
