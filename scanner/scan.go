@@ -11,12 +11,6 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner/rules"
 )
 
-// A suspect is an object that passed the screen.
-type suspect struct {
-	object index.Object
-	signs  rules.Sign
-}
-
 // Scan screens and judges every object, and returns the findings that pass a filter.
 func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal) (*report.Report, error) {
 	matcher, err := s.compile(filter)
@@ -24,22 +18,11 @@ func (s *Scanner) Scan(ctx context.Context, filter Filter, reveal report.Reveal)
 		return nil, err
 	}
 	loaders := s.newLoaders()
-	passed := make([][]suspect, len(loaders))
-	err = s.index.Each(ctx, s.progress("screening", readShare, screenShare), func(worker int, object index.Object) error {
-		if l := loaders[worker]; s.judgeable(object) {
-			defer l.survive(object)
-			if signs := l.screen(object); signs != 0 {
-				passed[worker] = append(passed[worker], suspect{object, signs})
-			} else {
-				l.noteFaults(object)
-			}
-		}
-		return nil
-	})
+	suspects, err := s.screenAll(ctx, loaders)
 	if err != nil {
 		return nil, err
 	}
-	suspects, progress := slices.Concat(passed...), s.progress("judging", screenShare, 1)
+	progress := s.progress("judging", screenShare, 1)
 	screened := make(map[index.Key]rules.Sign, len(suspects))
 	for _, suspect := range suspects {
 		screened[suspect.object[0].Key] = suspect.signs

@@ -1,10 +1,52 @@
 package scanner
 
 import (
+	"context"
+	"slices"
+
 	"github.com/lacuna-k8s/lacuna/scanner/index"
 	"github.com/lacuna-k8s/lacuna/scanner/rules"
 	"github.com/lacuna-k8s/lacuna/scanner/timeline"
 )
+
+// A suspect is an object that passed the screen.
+type suspect struct {
+	object index.Object
+	signs  rules.Sign
+}
+
+// screenAll returns the objects that show a sign.
+func (s *Scanner) screenAll(ctx context.Context, loaders []*loader) ([]suspect, error) {
+	passed, waiting := make([][]suspect, len(loaders)), make([]index.Object, len(loaders))
+	// Each worker runs one object behind, which gives memory the time to deliver the next.
+	advance := func(worker int, next index.Object) {
+		l, object := loaders[worker], waiting[worker]
+		if waiting[worker] = next; object == nil {
+			return
+		}
+		defer l.survive(object)
+		if signs := l.screen(object); signs != 0 {
+			passed[worker] = append(passed[worker], suspect{object, signs})
+		} else {
+			l.noteFaults(object)
+		}
+	}
+	err := s.index.Each(ctx, s.progress("screening", readShare, screenShare), func(worker int, object index.Object) error {
+		if s.judgeable(object) {
+			s.index.Expect(object[0].Location)
+			advance(worker, object)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = s.index.Parallel(ctx, len(loaders), func(_, worker int) error {
+		advance(worker, nil)
+		return nil
+	})
+	return slices.Concat(passed...), err
+}
 
 // judgeable reports whether an object can have findings of its own. A copy
 // cannot, as long as the evidence shows the template that it was made from.

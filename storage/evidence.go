@@ -81,6 +81,11 @@ func (e *Evidence) Fetch(loc record.Location) record.Record {
 	return r
 }
 
+// Expect starts to bring the head of a record into the processor's cache, for a Fetch that will follow.
+func (e *Evidence) Expect(loc record.Location) {
+	spool.Warm(e.from(e.sources[loc.Input], loc.Offset)[:min(loc.Length, 512)])
+}
+
 // from returns the bytes of src from a Location's offset on.
 func (e *Evidence) from(src *source, offset int64) []byte {
 	if offset&spooled != 0 {

@@ -38,7 +38,7 @@ func TestSnapshotsMatchBbolt(t *testing.T) {
 			err := proto.Unmarshal(value, &kv)
 			want = append(want, seen{Record: record.Record{
 				Form: record.Revision, Key: kv.Key, Data: kv.Value, Revision: int64(binary.BigEndian.Uint64(key)),
-				Created: kv.CreateRevision, Version: kv.Version, Deleted: len(key) == 18,
+				Created: kv.CreateRevision, Version: kv.Version, Deleted: len(key) == 18, Settled: int64(binary.BigEndian.Uint64(key)) <= compacted,
 			}})
 			return err
 		}))
