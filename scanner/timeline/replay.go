@@ -114,9 +114,16 @@ func (c *Change) stored(object, prior *tree.Node) *tree.Node {
 
 // prune drops unknown fields, and the nulls and empty lists that are not stored.
 // A field is known after all if a strict server took it, or had stored it before.
+// Whatever loses nothing stays the node that it was, which later versions can share.
 func prune(node, prior *tree.Node, t *schema.Type, strict bool) *tree.Node {
 	if t.Shape != schema.Struct && t.Shape != schema.Map && t.Shape != schema.List || tree.Same(node, prior) {
 		return node
+	}
+	intact := len(node.Shadowed()) == 0
+	pruned := func(child, prior *tree.Node, t *schema.Type) *tree.Node {
+		rest := prune(child, prior, t, strict)
+		intact = intact && rest == child
+		return rest
 	}
 	switch node.Kind() {
 	case tree.Array:
@@ -127,12 +134,13 @@ func prune(node, prior *tree.Node, t *schema.Type, strict bool) *tree.Node {
 			if i < len(old) {
 				earlier = &old[i]
 			}
-			kept[i] = *prune(&entries[i], earlier, t.Entry(), strict)
+			kept[i] = *pruned(&entries[i], earlier, t.Entry())
 		}
-		return tree.NewArray(kept...)
+		if !intact {
+			return tree.NewArray(kept...)
+		}
 	case tree.Object:
-		var kept []tree.Node
-		old := prior.Index()
+		kept, old := make([]tree.Node, 0, len(node.Members())), prior.Index()
 		for i, members := 0, node.Members(); i < len(members); i++ {
 			m := &members[i]
 			switch member, field := t.Member(m.Name), t.Field(m.Name); {
@@ -143,10 +151,12 @@ func prune(node, prior *tree.Node, t *schema.Type, strict bool) *tree.Node {
 			case m.Kind() == tree.Null && !member.Nullable && member.Shape != schema.Free && old.Get(m.Name).Kind() != tree.Null:
 			case field != nil && field.OmitEmpty && !field.Pointer && len(m.Members()) == 0 && diff.Empty(m, member, false):
 			default:
-				kept = append(kept, prune(m, old.Get(m.Name), member, strict).Named(m.Name))
+				kept = append(kept, pruned(m, old.Get(m.Name), member).Named(m.Name))
 			}
 		}
-		return tree.NewObject(kept...)
+		if !intact || len(kept) < len(node.Members()) {
+			return tree.NewObject(kept...)
+		}
 	}
 	return node
 }
