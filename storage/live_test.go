@@ -60,6 +60,14 @@ func startEtcd(t *testing.T, secure bool) (etcd.Live, *clientv3.Client, string) 
 	return live, client, folder
 }
 
+// unsettled drops the hint that only a snapshot gives: a server's compaction can move while it is read.
+func unsettled(records []seen) []seen {
+	for i := range records {
+		records[i].Settled = false
+	}
+	return records
+}
+
 func TestLiveMatchesSnapshot(t *testing.T) {
 	for name, secure := range map[string]bool{"plain": false, "TLS": true} {
 		t.Run(name, func(t *testing.T) {
@@ -78,7 +86,7 @@ func TestLiveMatchesSnapshot(t *testing.T) {
 				want := read(t, piped(must(io.ReadAll(snapshot))), "-")
 				must(0, snapshot.Close())
 				got := read(t, Options{Live: live})
-				sameRecords(t, got.records, want.records)
+				sameRecords(t, got.records, unsettled(want.records))
 				if in := got.inputs[0]; in.Revision != newest || in.Compacted != compacted || !in.Whole {
 					t.Errorf("%+v, want revisions %d to %d", in, compacted, newest)
 				}
@@ -92,7 +100,7 @@ func TestLiveMatchesSnapshot(t *testing.T) {
 			copied := t.TempDir()
 			must(0, os.CopyFS(copied, os.DirFS(folder)))
 			got := read(t, Options{}, copied)
-			if sameRecords(t, got.records, read(t, Options{Live: live}).records); got.damaged() {
+			if sameRecords(t, unsettled(got.records), read(t, Options{Live: live}).records); got.damaged() {
 				t.Errorf("a copy of the folder gave %v", got.notes)
 			}
 		})
