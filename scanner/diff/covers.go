@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -56,8 +57,8 @@ func withoutNulls(list *tree.Node) *tree.Node {
 }
 
 // Empty reports whether a value says nothing, so that the server loses nothing
-// by leaving it out. False and zero say something only behind a pointer or in
-// a custom resource.
+// by leaving it out. False and zero say something only behind a pointer, which
+// a field that the schema lacks is taken to be, or in a custom resource.
 func Empty(value *tree.Node, t *schema.Type, pointer bool) bool {
 	switch value.Kind() {
 	case tree.Object:
@@ -67,10 +68,7 @@ func Empty(value *tree.Node, t *schema.Type, pointer bool) bool {
 				continue
 			}
 			member, field := t.Member(m.Name), t.Field(m.Name)
-			if member == nil {
-				member = t
-			}
-			if !Empty(m, member, field != nil && field.Pointer) {
+			if !Empty(m, cmp.Or(member, t), member == nil && pointer || field != nil && field.Pointer) {
 				return false
 			}
 		}

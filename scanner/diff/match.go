@@ -98,6 +98,23 @@ func Missing(list *schema.Type, entries []*tree.Node, in *tree.Node) (missing []
 	return missing
 }
 
+// MissingBeside is Missing for entries that stood beside others in a list without keys.
+// What equals one of those others is no match for the entries, however alike they look.
+func MissingBeside(list *schema.Type, entries []*tree.Node, beside, in *tree.Node) []*tree.Node {
+	if len(list.Identity) > 0 {
+		return Missing(list, entries, in)
+	}
+	others := map[string]bool{}
+	for _, other := range All(beside) {
+		others[Identity(list, other)] = true
+	}
+	for _, entry := range entries {
+		delete(others, Identity(list, entry))
+	}
+	rest := slices.DeleteFunc(slices.Clone(in.Entries()), func(entry tree.Node) bool { return others[Identity(list, &entry)] })
+	return Missing(list, entries, tree.NewArray(rest...))
+}
+
 // All returns the entries of a list, less the directives of a patch.
 func All(list *tree.Node) (all []*tree.Node) {
 	for i, entries := 0, list.Entries(); i < len(entries); i++ {
@@ -106,77 +123,6 @@ func All(list *tree.Node) (all []*tree.Node) {
 		}
 	}
 	return all
-}
-
-// resembles reports whether two objects in a list without keys are likely the same entry.
-func resembles(a, b *tree.Node, edited bool) bool {
-	if a.Kind() != tree.Object || b.Kind() != tree.Object {
-		return false
-	}
-	if same, named := sameName(a, b); named {
-		return same
-	}
-	if slices.ContainsFunc(a.Members(), func(m tree.Node) bool { // a reference, such as an autoscaler's resource
-		left, right := m.Get("name"), b.At(m.Name, "name")
-		return left != nil && right != nil && !tree.Equal(left, right)
-	}) {
-		return false
-	}
-	shared, inA := sharedLeaves(a, b)
-	_, inB := sharedLeaves(b, nil)
-	return shared == min(inA, inB) || edited && (2*shared > max(inA, inB) || 2*shared == max(inA, inB) && listAlike(a, b)) && !selectOthers(a, b)
-}
-
-// sameName compares two entries by a field that names an entry by convention, whether or not a schema says so.
-func sameName(a, b *tree.Node) (same, named bool) {
-	for _, name := range []string{"name", "key", "host", "id", "alert", "record"} {
-		if left, right := a.Get(name), b.Get(name); !left.Blank() && !right.Blank() {
-			return tree.Equal(left, right), true
-		}
-	}
-	return false, false
-}
-
-// listAlike reports whether two entries have a list of the same named things, as two weightings of one route do.
-func listAlike(a, b *tree.Node) bool {
-	return slices.ContainsFunc(a.Members(), func(m tree.Node) bool {
-		return len(m.Entries()) > 0 && slices.EqualFunc(All(&m), All(b.Get(m.Name)), func(left, right *tree.Node) bool {
-			same, _ := sameName(left, right)
-			return same
-		})
-	})
-}
-
-// selectOthers reports whether two entries have a list of names with none in common, as RBAC rules for different resources do.
-func selectOthers(a, b *tree.Node) bool {
-	return slices.ContainsFunc(a.Members(), func(m tree.Node) bool {
-		names, others := All(&m), b.Get(m.Name)
-		return len(names) > 0 && names[0].Kind() == tree.String && len(others.Entries()) > 0 && len(Missing(schema.Anything, names, others)) == len(names)
-	})
-}
-
-// sharedLeaves counts the scalars of a, and how many of them b has in the same place.
-func sharedLeaves(a, b *tree.Node) (shared, total int) {
-	add := func(a, b *tree.Node) {
-		s, t := sharedLeaves(a, b)
-		shared, total = shared+s, total+t
-	}
-	switch a.Kind() {
-	case tree.Object:
-		others := b.Index()
-		for i, members := 0, a.Members(); i < len(members); i++ {
-			add(&members[i], others.Get(members[i].Name))
-		}
-	case tree.Array:
-		for i, entries := 0, a.Entries(); i < len(entries); i++ {
-			add(&entries[i], entryAt(b, i))
-		}
-	default:
-		if total = 1; tree.Equal(a, b) {
-			shared = 1
-		}
-	}
-	return shared, total
 }
 
 func entryAt(list *tree.Node, i int) *tree.Node {

@@ -75,7 +75,7 @@ func appendFieldMisses(misses []Miss, path Path, sent, stored *tree.Node, t *sch
 		switch {
 		case member == nil:
 			// A server older or newer than the schema may have had the field.
-			if kept == nil && !Empty(m, t, false) && !stored.Partial() && !schema.Retired(t, m.Name) {
+			if kept == nil && !Empty(m, t, true) && !stored.Partial() && !schema.Retired(t, m.Name) {
 				misses = append(misses, Miss{Kind: UnknownField, Path: here.To(), Sent: m})
 			}
 		case kept != nil || stored == nil:

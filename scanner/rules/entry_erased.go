@@ -29,7 +29,7 @@ func erasedEntries(c *Case) (hits []Hit) {
 	}
 	for _, change := range c.Changes {
 		hits = append(hits, twinsInPatch(change)...)
-		if change.Outcome != decode.Stored || change.Subresource != "" || change.Before() == nil || change.Object == nil {
+		if change.Outcome != decode.Stored || change.Subresource != "" || change.Deletes() || change.Before() == nil || change.Object == nil {
 			continue
 		}
 		losses := lossesOf(change)
@@ -37,9 +37,13 @@ func erasedEntries(c *Case) (hits []Hit) {
 			continue
 		}
 		for _, loss := range losses {
+			if widened(change, loss) {
+				continue
+			}
 			for _, explain := range explanations {
 				if h := explain(removal{loss, change, losses}); len(h.Entries) > 0 {
-					h.Path, h.List, h.At, h.Write, h.damaged = loss.Path, loss.List, change, change, lacking(loss.List, h.Entries)
+					h.Path, h.List, h.At, h.Write = loss.Path, loss.List, change, change
+					h.damaged = lacking(loss.List, h.Entries, loss.Path.Find(change.Object))
 					hits = append(hits, h)
 					break
 				}
@@ -56,6 +60,16 @@ func lossesOf(c *timeline.Change) []diff.Loss {
 		return loss.List.Default != "" && c.Prior.Manifest.Find(loss.Path) == nil &&
 			diff.Covers(new(tree.Reader).JSON(loss.List.Default), loss.Path.Find(c.Prior.Object), loss.List)
 	})
+}
+
+// widened reports whether a list at or above a loss still takes in all that it did.
+func widened(c *timeline.Change, loss diff.Loss) bool {
+	for i, step := range loss.Path.To(diff.Step{List: loss.List}) {
+		if path := loss.Path[:i]; step.List != nil && diff.Widened(step.List, path.Find(c.Before()), path.Find(c.Object)) {
+			return true
+		}
+	}
+	return false
 }
 
 // A removal is the entries that one write took out of one list.
@@ -90,7 +104,7 @@ func (c *Case) declaredButAbsent(s shortfall) (hits []Hit) {
 	}
 	if s.Entries = erased; erased != nil {
 		h := s.hit(DuplicateDelete)
-		h.damaged, h.Message = lacking(s.Type, erased), erasedTwins(s.Path, &h, "the "+s.source()+" still declares it")
+		h.damaged, h.Message = lacking(s.Type, erased, nil), erasedTwins(s.Path, &h, "the "+s.source()+" still declares it")
 		if !s.direct {
 			h.Message = fmt.Sprintf("The %s declares %s, but the object lacks it and an older version has it twice, so removing one copy erased both; apply again to restore it.",
 				s.source(), subject(s.Path, s.Type, erased))
@@ -105,7 +119,7 @@ func (c *Case) declaredButAbsent(s shortfall) (hits []Hit) {
 	}
 	if s.Entries = unclear; unclear != nil {
 		h := s.hit("")
-		h.Severity, h.Write, h.damaged = finding.Info, nil, lacking(s.Type, unclear)
+		h.Severity, h.Write, h.damaged = finding.Info, nil, lacking(s.Type, unclear, nil)
 		h.Message = fmt.Sprintf("The %s declares %s, but the object lacks it; without history an erasure cannot be told from a removal by hand, so check that it is meant to be gone.",
 			s.source(), subject(s.Path, s.Type, unclear))
 		hits = append(hits, h)
@@ -169,7 +183,7 @@ func traceTwins(h *Hit) {
 func (c *Case) droppedEntries(s shortfall) Hit {
 	h := s.hit("")
 	via, phrase := c.dropper(s.at, s.Path)
-	h.Severity, h.Via, h.damaged = finding.Warning, via, lacking(s.Type, s.Entries)
+	h.Severity, h.Via, h.damaged = finding.Warning, via, lacking(s.Type, s.Entries, nil)
 	h.Message = fmt.Sprintf("The %s has %s, but %s; find out why before sending it again.", s.source(), subject(s.Path, s.Type, s.Entries), phrase)
 	return h
 }
@@ -196,7 +210,8 @@ func (c *Case) collision(s shortfall) []Hit {
 		return []Hit{h}
 	}
 	kept := diff.Twins(s.Type, s.Path.Find(s.at.Object), twins[0])
-	if !s.direct && (c.wereStored(s, len(twins)) || !slices.ContainsFunc(twins, func(twin *tree.Node) bool { return resemblesAny(s, twin, kept) })) {
+	created := s.at.Delivery != nil && s.at.Delivery.Creates() // which folds nothing
+	if !s.direct && (created || c.wereStored(s, len(twins)) || !slices.ContainsFunc(twins, func(twin *tree.Node) bool { return resemblesAny(s, twin, kept) })) {
 		return nil // someone has since removed or replaced them by hand
 	}
 	h.Message = fmt.Sprintf("The %s has %d different entries for %s and the patch folded them into %d; applying again will not help, so use lacuna repair.",

@@ -27,12 +27,12 @@ func (r removal) writtenBy(other func(a, b *timeline.Change) bool, original bool
 			if sameState(c.Prior, c) {
 				continue
 			}
-			added = diff.Missing(r.List, remaining, r.Path.Find(c.Prior.Object))
+			added = diff.MissingBeside(r.List, remaining, r.Path.Find(c.Object), r.Path.Find(c.Prior.Object))
 		}
 		dated := make(map[*tree.Node]bool, len(added))
 		for _, entry := range added {
 			if dated[entry] = true; c.Gap || c.User == "" && c.Manager() == "" {
-				found[entry] = r.bookedToAnother(managers, entry, original)
+				found[entry] = r.bookedToAnother(managers, entry, c, original)
 			} else {
 				found[entry] = (original || !c.Creates()) && other(c, r.by)
 			}
@@ -44,10 +44,13 @@ func (r removal) writtenBy(other func(a, b *timeline.Change) bool, original bool
 
 // bookedToAnother asks managedFields about an entry that is older than the evidence.
 // The manager that owns the most is taken for the creator.
-func (r removal) bookedToAnother(managers []decode.Manager, entry *tree.Node, original bool) bool {
+func (r removal) bookedToAnother(managers []decode.Manager, entry *tree.Node, firstSeen *timeline.Change, original bool) bool {
 	i := slices.IndexFunc(managers, func(m decode.Manager) bool { return owns(m, r.Loss, entry) })
 	if i < 0 || r.by.Manager() == "" || managers[i].Name == r.by.Manager() {
 		return false
+	}
+	if firstSeen.User != "" && firstSeen.User == r.by.User && firstSeen.Manager() == managers[i].Name {
+		return false // the same user, with another tool
 	}
 	return original || slices.ContainsFunc(managers, func(m decode.Manager) bool {
 		return m.Subresource == "" && m.Fields.Get("f:status") == nil && len(m.Fields.Encoded()) > len(managers[i].Fields.Encoded())

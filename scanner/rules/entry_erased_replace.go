@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 	"github.com/lacuna-k8s/lacuna/scanner/diff"
@@ -40,6 +41,9 @@ func patchOverList(r removal) (h Hit) {
 			return h
 		}
 	}
+	if _, controlled := decode.ControllerOf(c.Object, c.Namespace); controlled && len(r.foreign(true)) == 0 || rekeyed(r) {
+		return h
+	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries, Declared: len(diff.Missing(r.List, r.Entries, c.Prior.Manifest.Find(r.Path))) == 0}
 	kind := "a merge patch replaces a list whole"
 	if !merged {
@@ -54,6 +58,17 @@ func patchOverList(r removal) (h Hit) {
 		h.Severity = finding.Info
 	}
 	return h
+}
+
+// rekeyed reports whether the entries only got new keys and kept their names, as a port does that is renumbered.
+func rekeyed(r removal) bool {
+	after, names := r.Path.Find(r.by.Object), map[string]bool{}
+	for _, entry := range diff.All(after) {
+		names[entry.Get("name").Text()] = true
+	}
+	delete(names, "")
+	return len(r.List.Keys) == 1 && len(after.Entries()) == len(r.Path.Find(r.by.Before()).Entries()) &&
+		!slices.ContainsFunc(r.Entries, func(entry *tree.Node) bool { return !names[entry.Get("name").Text()] })
 }
 
 // readFirst reports whether a body carries the resourceVersion or the UID of an object that its writer had read.
@@ -140,7 +155,7 @@ func foreignEntry(r removal) (h Hit) {
 		// Without keys, an entry that the server rewrote cannot be told from another's.
 		h.Severity, h.Entries = finding.Info, r.foreign(false)
 	}
-	h.Message = fmt.Sprintf("An apply erased %s, which someone else had added and no manifest names; add it to the manifest, or use server-side apply.", subject(r.Path, r.List, h.Entries))
+	h.Message = fmt.Sprintf("An apply erased %s, which another write had added and no manifest names; add it to the manifest, or use server-side apply.", subject(r.Path, r.List, h.Entries))
 	return h
 }
 

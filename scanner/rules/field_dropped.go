@@ -11,6 +11,7 @@ import (
 	"github.com/lacuna-k8s/lacuna/scanner/diff"
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
 	"github.com/lacuna-k8s/lacuna/scanner/timeline"
+	"github.com/lacuna-k8s/lacuna/storage/record"
 )
 
 // FieldDropped finds fields that were sent or are declared, and are not stored.
@@ -49,7 +50,9 @@ func droppedFields(c *Case) (hits []Hit) {
 
 func unknownField(s shortfall) Hit {
 	h := s.hit(SchemaPruning)
-	h.damaged = absent
+	if h.damaged = absent; !s.direct && h.Write != nil && !s.at.DefinedBefore(h.Write) {
+		h.Write = nil // the field may have been stored then, and pruned by a later write
+	}
 	via, name := s.at.Via(), s.Path.Field()
 	if s.declared {
 		via = s.at.Manifest.APIVersion()
@@ -131,7 +134,7 @@ func neverStored(s shortfall) bool {
 	}
 	// The manager "kubectl" beside the applier's own is set-last-applied, which changes only the record.
 	fresh := c.Before() != nil && c.Prior.Manifest != nil && c.Prior.Manifest.Find(s.Path) == nil && s.Path.Find(c.Before()) == nil
-	return (s.direct || c.Implied) && fresh && c.Request == nil && (c.Manager() != "kubectl" || !named("kubectl-client-side-apply"))
+	return (s.direct || c.Implied && c.Witness.Form == record.Revision) && fresh && c.Request == nil && (c.Manager() != "kubectl" || !named("kubectl-client-side-apply"))
 }
 
 func hiddenField(s shortfall) Hit {
@@ -140,7 +143,7 @@ func hiddenField(s shortfall) Hit {
 		return node == nil || !diff.Covers(s.Sent, node, s.Type) && s.Kind == diff.OverriddenKey
 	}
 	if s.Sent.Kind() == tree.Array {
-		h.damaged = lacking(s.Type, diff.All(s.Sent))
+		h.damaged = lacking(s.Type, diff.All(s.Sent), nil)
 	}
 	if s.at.Object != nil && !h.Shows(s.at.Object, s.Path) && !s.at.Unapplied() {
 		return Hit{} // it is stored all the same

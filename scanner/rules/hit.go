@@ -82,9 +82,9 @@ func proven(c *timeline.Change) finding.Severity {
 	return finding.Warning
 }
 
-// lacking returns the test for a list that has lost entries.
-func lacking(list *schema.Type, entries []*tree.Node) func(*tree.Node) bool {
-	return func(node *tree.Node) bool { return len(diff.Missing(list, entries, node)) > 0 }
+// lacking returns the test for a list that has lost entries. Left, if known, is the list that the loss left.
+func lacking(list *schema.Type, entries []*tree.Node, left *tree.Node) func(*tree.Node) bool {
+	return func(node *tree.Node) bool { return len(diff.MissingBeside(list, entries, left, node)) > 0 }
 }
 
 // Shows reports whether an object has the damage at a path that corresponds to the hit's.

@@ -149,7 +149,7 @@ func (c *Case) dropper(at *timeline.Change, path diff.Path) (via, phrase string)
 	case storageLacks(at, path):
 		return ViaOldVersion, "the version in which the CRD stores its objects lacks it"
 	case !at.Custom() && !booked(at, path) && len(decode.Managers(at.Object)) > 0:
-		return "", "the server dropped it, most likely because it is older than the field"
+		return "", "the server dropped it, because it is older than the field or the field does not apply"
 	case at.Custom() && at.Definitions() == nil:
 		return "", "the server dropped it, most likely because the CRD lacks it"
 	case at.Custom():

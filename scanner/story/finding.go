@@ -33,9 +33,11 @@ func writeOf(c *timeline.Change) finding.Write {
 		return finding.Write{}
 	}
 	w := finding.Write{Time: c.When(), Revision: c.Revision, User: strings.Clone(c.User), UserAgent: strings.Clone(c.UserAgent), AuditID: strings.Clone(c.AuditID)}
-	if c.Request != nil || c.Response != nil {
+	switch {
+	case c.User == "" && c.AuditID == "":
+	case c.Request != nil || c.Response != nil:
 		w.Attribution = finding.Logged
-	} else if c.Logged() {
+	default:
 		w.Attribution = finding.Joined
 	}
 	return w

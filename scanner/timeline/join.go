@@ -21,7 +21,8 @@ type unsigned struct {
 	earliest, latest time.Time
 	status, other    bool // what changed: the status, and anything but status and metadata
 	metadata         bool
-	suspects         []int // positions among the writes
+	rollout          *Declaration // the Helm release that was under way, if no other revision can be its work
+	suspects         []int        // positions among the writes
 }
 
 // join finds the author of each stored revision among the logged writes that
@@ -72,6 +73,8 @@ func join(revisions, writes []*Change, context *Context) []*Change {
 func unsignedRevisions(revisions []*Change, context *Context) (found []*unsigned) {
 	var previous *Change
 	var floor time.Time
+	var rollout *Declaration
+	var rolledOut *unsigned
 	releases := context.Releases
 	for _, c := range revisions {
 		if c.Witness.Form != record.Revision {
@@ -85,8 +88,8 @@ func unsignedRevisions(revisions []*Change, context *Context) (found []*unsigned
 			continue
 		}
 		for ; len(releases) > 0 && releases[0].Start.Revision < c.Revision; releases = releases[1:] {
-			if release := releases[0]; release.Start.Revision != 0 && release.User != "" { // so its time is the log's
-				floor = later(floor, release.Start.Time.Add(-skew))
+			if release := &releases[0]; release.Start.Revision != 0 && release.User != "" { // so its time is the log's
+				floor, rollout, rolledOut = later(floor, release.Start.Time.Add(-skew)), release, nil
 			}
 		}
 		r.earliest, r.latest = context.Clock.Bounds(c.Revision)
@@ -95,7 +98,13 @@ func unsignedRevisions(revisions []*Change, context *Context) (found []*unsigned
 		}
 		floor = later(floor, r.earliest)
 		r.earliest = floor
-		r.compare()
+		if r.compare(); r.other && rollout != nil && c.Revision < rollout.End.Revision {
+			if rolledOut == nil {
+				r.rollout, rolledOut = rollout, r
+			} else {
+				rolledOut.rollout = nil
+			}
+		}
 		found = append(found, r)
 	}
 	return found
@@ -144,10 +153,20 @@ func (r *unsigned) findSuspects(writes []*Change, clock *Clock) {
 			}
 		}
 	}
-	// Duplicates make old servers drop managedFields. A new manifest is still the work of an apply, if one is at hand.
-	bystander := func(i int) bool { return writes[i].FieldManager() != kubectlApply }
-	if appliers := slices.DeleteFunc(slices.Clone(r.suspects), bystander); len(appliers) > 0 && r.rewritesManifest() {
-		r.suspects = appliers
+	// managedFields names nobody for a write that only removes. A new manifest is still the work of its applier, if that is at hand.
+	switch {
+	case len(r.suspects) < 2:
+	case r.rewritesManifest():
+		r.prefer(func(i int) bool { return writes[i].FieldManager() == kubectlApply })
+	case r.rollout != nil:
+		r.prefer(func(i int) bool { return writes[i].User == r.rollout.User && writes[i].byHelm(r.rollout) })
+	}
+}
+
+// prefer keeps the suspects that pass a test, if any does.
+func (r *unsigned) prefer(likely func(int) bool) {
+	if slices.ContainsFunc(r.suspects, likely) {
+		r.suspects = slices.DeleteFunc(r.suspects, func(i int) bool { return !likely(i) })
 	}
 }
 

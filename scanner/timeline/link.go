@@ -56,7 +56,9 @@ func (c *Change) follows(prior *Change, since unshown) bool {
 		return true
 	case since.writes || !c.Logged() || c.Joined:
 		return false
-	case c.Subresource == "status" && c.Object != nil && since.scalings == 0 && !sameBesideStatus(c, prior):
+	case (c.Subresource == "status" || c.Outcome == decode.Unchanged) && c.Object != nil && since.scalings == 0 && !sameBesideStatus(c, prior):
+		return false
+	case c.Seen() && prior.Seen() && c.cannotHaveMade(prior.Object, c.Object):
 		return false
 	case c.Seen() && prior.Seen() && generation(prior.Object) != 0:
 		return generation(c.Object) <= generation(prior.Object)+since.scalings+1
@@ -64,11 +66,14 @@ func (c *Change) follows(prior *Change, since unshown) bool {
 	return !based
 }
 
-// sameBesideStatus reports whether a write to the status found the manifest and the spec as they were last seen.
+// sameBesideStatus reports whether a write to the status, or one that changed nothing, found the manifest and the spec as they were last seen.
 func sameBesideStatus(c, prior *Change) bool {
-	annotations := func(c *Change) *tree.Node { return c.Object.At("metadata", "annotations") }
-	return (tree.Same(annotations(c), annotations(prior)) || tree.Equal(decode.LastApplied(c.Object), decode.LastApplied(prior.Object))) &&
+	return sameManifest(c.Object, prior.Object) &&
 		(c.Replayed || prior.Replayed || c.apiVersion() != prior.apiVersion() || tree.Equal(c.Object.Get("spec"), prior.Object.Get("spec")))
+}
+
+func sameManifest(a, b *tree.Node) bool {
+	return tree.Same(a.At("metadata", "annotations"), b.At("metadata", "annotations")) || tree.Equal(decode.LastApplied(a), decode.LastApplied(b))
 }
 
 func generation(object *tree.Node) int64 { return object.At("metadata", "generation").Int() }

@@ -223,6 +223,12 @@ func (d *declaring) kubectlDelivery(c *Change) *Change {
 		return nil
 	}
 	m := recorder(c.Object)
+	_, latest := d.context.Clock.Bounds(c.Revision)
+	if slices.ContainsFunc(d.writes, func(w *Change) bool {
+		return w.FieldManager() == m.Name && !w.Received.Before(m.Time.Add(time.Second)) && (latest.IsZero() || w.Received.Before(latest))
+	}) {
+		return nil // an old server keeps the date when a later write changes only values
+	}
 	dated := slices.DeleteFunc(slices.Clone(d.writes), func(w *Change) bool {
 		return w.FieldManager() != m.Name || w.Time.Before(m.Time) || !w.Received.Before(m.Time.Add(time.Second))
 	})

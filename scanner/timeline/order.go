@@ -73,8 +73,17 @@ func withoutRepeats(changes []*Change) []*Change {
 // write that returned the same revision changed nothing, and stays apart.
 func mergeWitnesses(changes []*Change, context *Context) []*Change {
 	merged := changes[:0]
-	var head *Change
-	for _, c := range changes {
+	var head, previous *Change
+	for i := range changes {
+		if head != nil && head.Revision != changes[i].Revision && head.Object != nil {
+			previous = head
+		}
+		if first := head == nil || head.Revision != changes[i].Revision || !head.Logged(); first && changes[i].Logged() {
+			if writes := rivals(changes[i:]); len(writes) > 1 {
+				putAuthorFirst(writes, previous)
+			}
+		}
+		c := changes[i]
 		if c.Witness.Form == record.Revision {
 			c.until = context.Inputs[c.Witness.Location.Input].Revision
 		}
@@ -88,7 +97,7 @@ func mergeWitnesses(changes []*Change, context *Context) []*Change {
 		case !c.Logged():
 			head.Others, head.until = append(head.Others, c.Witness), max(head.until, c.until)
 			continue
-		case idle || head.Logged():
+		case idle || head.Logged() || previous != nil && consecutive(previous, head) && c.cannotHaveMade(previous.Object, head.Object):
 			c.Outcome = decode.Unchanged
 		default:
 			head.absorb(c)

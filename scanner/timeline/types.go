@@ -31,6 +31,17 @@ func (d Definitions) At(m Moment) *decode.Definition {
 // Latest returns the newest definition, or nil.
 func (d Definitions) Latest() *decode.Definition { return d.At(Moment{}) }
 
+// DefinedBefore reports whether the object's CRD, if it has one, is known not to have changed since an earlier logged write.
+func (c *Change) DefinedBefore(write *Change) bool {
+	for _, defined := range slices.Backward(c.context.Definitions) {
+		if !defined.Since.After(c.Moment()) {
+			_, latest := c.context.Clock.Bounds(defined.Since.Revision)
+			return cmp.Or(defined.Since.Time, latest, write.Received).Before(write.Received)
+		}
+	}
+	return true
+}
+
 func (x *Context) kindOf(ref decode.Ref) string {
 	if definition := x.Definitions.Latest(); definition != nil {
 		return definition.Kind
