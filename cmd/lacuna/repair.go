@@ -74,6 +74,7 @@ func (o *repairOptions) run(ctx context.Context, args []string) error {
 		if pressing := slices.DeleteFunc(slices.Clone(findings), over); o.all || len(pressing) > 0 {
 			findings = pressing
 		}
+		repair.Order(findings)
 		plans, err := s.Repairs(ctx, findings)
 		if err != nil {
 			return nil, err

@@ -15,10 +15,12 @@ func Common(from, to *Type) *Type {
 
 var commons sync.Map
 
+const objectMeta = "meta.v1.ObjectMeta"
+
 func common(from, to *Type, begun map[[2]*Type]*Type) *Type {
 	pair := [2]*Type{from, to}
 	switch {
-	case from.Name != "" && from.Name == to.Name || from.Shape >= RawJSON:
+	case from.Name != "" && from.Name == to.Name && from.Name != objectMeta || from.Shape >= RawJSON:
 		return from
 	case from.Shape != to.Shape || from.Shape == Opaque:
 		return Ignored
@@ -33,7 +35,8 @@ func common(from, to *Type, begun map[[2]*Type]*Type) *Type {
 	for _, f := range from.Fields {
 		shared := *f
 		shared.Type = Ignored
-		if other := to.Member(f.Name); other != nil {
+		// An older version carries the fields that it lacks in annotations.
+		if other := to.Member(f.Name); other != nil && (from.Name != objectMeta || f.Name != "annotations") {
 			shared.Type = common(f.Type, other, begun)
 		}
 		own.Fields = append(own.Fields, &shared)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/api/resource"
+
 	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 )
@@ -13,14 +15,19 @@ func resembles(a, b *tree.Node, edited bool) bool {
 	if a.Kind() != tree.Object || b.Kind() != tree.Object {
 		return false
 	}
+	if left, right := a.Get("namespace"), b.Get("namespace"); !left.Blank() && !right.Blank() && !tree.Equal(left, right) {
+		return false
+	}
 	if same, named := sameName(a, b); named {
 		return same
 	}
-	if slices.ContainsFunc(a.Members(), func(m tree.Node) bool { // a reference, such as an autoscaler's resource
-		left, right := m.Get("name"), b.At(m.Name, "name")
-		return left != nil && right != nil && !tree.Equal(left, right)
-	}) {
-		return false
+	var sameReference bool // such as an autoscaler's resource
+	for _, m := range a.Members() {
+		if left, right := m.Get("name"), b.At(m.Name, "name"); left != nil && right != nil {
+			if sameReference = tree.Equal(left, right); !sameReference {
+				return false
+			}
+		}
 	}
 	var o, other overlap
 	o.add(a, b)
@@ -34,7 +41,7 @@ func resembles(a, b *tree.Node, edited bool) bool {
 	case 2*o.shared > size, 2*o.shared == size && (o.word || listAlike(a, b)):
 		return true
 	}
-	return a.Get("type") != nil && tree.Equal(a.Get("type"), b.Get("type")) && !o.renamed // a limit or a policy, retuned
+	return a.Get("type") != nil && tree.Equal(a.Get("type"), b.Get("type")) && (sameReference || !o.reworded) // a limit or a policy, retuned
 }
 
 // sameName compares two entries by a field that names an entry by convention, whether or not a schema says so.
@@ -70,8 +77,8 @@ type overlap struct {
 	shared, total int
 	// word says that a name is shared. A number, a duration or a constant such as TCP identifies nothing.
 	word bool
-	// renamed says that a field called name, at any depth, differs.
-	renamed bool
+	// reworded says that something other than an amount differs.
+	reworded bool
 }
 
 func (o *overlap) add(a, b *tree.Node) {
@@ -87,10 +94,11 @@ func (o *overlap) add(a, b *tree.Node) {
 		}
 	default:
 		if o.total++; !tree.Equal(a, b) {
-			o.renamed = o.renamed || a.Name == "name"
+			_, err := resource.ParseQuantity(a.Text())
+			o.reworded = o.reworded || err != nil
 			return
 		}
 		o.shared++
-		o.word = o.word || a.Kind() == tree.String && !a.Blank() && unicode.IsLower(rune(a.Text()[0]))
+		o.word = o.word || a.Kind() == tree.String && a.Name != "type" && !a.Blank() && unicode.IsLower(rune(a.Text()[0]))
 	}
 }

@@ -21,6 +21,9 @@ func (j *job) duplicate() {
 		j.say(fmt.Sprintf("In the source, keep only the last entry for %s in %s. If the duplicate has been applied before, scan the cluster too.", keys, j.Path))
 	case j.Path[0].Field == "status":
 		j.say("No patch can mend it, because a controller writes the status. Upgrade the API server to 1.31 or later, or change the object with a patch in place of a server-side apply.")
+	case j.Via != "":
+		j.say(fmt.Sprintf("No patch would last, because the mutating %s adds %s beside the entry that is there. Have it skip a key that %s already has. "+
+			"Then remove its copy with a JSON patch, and not by an apply, which would erase both.", j.Via, keys, j.Path.Field()))
 	case j.repeatedInHelm():
 		j.keepOne(keys, j.Entries)
 		j.upgrade()

@@ -1,8 +1,10 @@
 package repair
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -58,7 +60,7 @@ func (j *job) restore() {
 	}
 	p := j.newPatch()
 	current := j.Path.Find(j.object)
-	p.setList(j.Path, j.inserted(diff.All(current), diff.Missing(j.List, lost, current), reference))
+	p.setList(j.Path, j.named(j.inserted(diff.All(current), diff.MissingBeside(j.List, lost, j.Path.Find(j.At.Object), current), reference)))
 	if j.Cause == rules.DuplicateDelete {
 		j.tidyRecord(p, func(declared []*tree.Node) []*tree.Node { return withoutTwins(j.List, declared, j.Entries) })
 	}
@@ -71,14 +73,32 @@ func (j *job) inserted(list, entries []*tree.Node, reference *tree.Node) []*tree
 	for i, entry := range diff.All(reference) {
 		rank[diff.Identity(j.List, entry)] = i + 1
 	}
+	// An entry that came later was meant to be appended, so it stays as near the end as it can.
+	places, next := make([]int, len(list)), math.MaxInt
+	for i, entry := range slices.Backward(list) {
+		next = cmp.Or(rank[diff.Identity(j.List, entry)], next)
+		places[i] = next
+	}
 	var merged []*tree.Node
-	for _, entry := range list {
-		for len(entries) > 0 && rank[diff.Identity(j.List, entries[0])] > 0 && rank[diff.Identity(j.List, entries[0])] < rank[diff.Identity(j.List, entry)] {
+	for i, entry := range list {
+		for len(entries) > 0 && rank[diff.Identity(j.List, entries[0])] > 0 && rank[diff.Identity(j.List, entries[0])] < places[i] {
 			merged, entries = append(merged, entries[0]), entries[1:]
 		}
 		merged = append(merged, entry)
 	}
 	return append(merged, entries...)
+}
+
+// named gives a name to a Service's port that had none, which only a lone port may.
+func (j *job) named(ports []*tree.Node) []*tree.Node {
+	for i, port := range ports {
+		if j.List.Entry().Name == "core.v1.ServicePort" && len(ports) > 1 && port.Get("name").Blank() {
+			name := "port-" + port.Get("port").Text()
+			ports[i] = port.With(tree.NewString(name), "name")
+			j.say("A Service with several ports has to name each, so the patch calls one " + name + ". Give it that name in the source too.")
+		}
+	}
+	return ports
 }
 
 // collision makes the stored entries under one key what the writer meant them to be.

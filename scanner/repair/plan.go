@@ -9,6 +9,7 @@ package repair
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/lacuna-k8s/lacuna/decode"
 	"github.com/lacuna-k8s/lacuna/decode/schema"
@@ -47,6 +48,17 @@ func Combined(plans []Plan) []byte {
 		return nil
 	}
 	return slices.Concat([]byte("["), bytes.Join(operations, []byte(",")), []byte("]"))
+}
+
+// Order moves the repairs of volumes to the front, since the server refuses a mount without its volume.
+func Order(findings []finding.Finding) {
+	rank := func(f finding.Finding) int {
+		if strings.HasSuffix(f.Path, ".volumes") {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int { return rank(a) - rank(b) })
 }
 
 // A Planner plans the repairs of one object. Each plan expects the ones before it to have been carried out.

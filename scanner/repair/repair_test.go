@@ -33,6 +33,7 @@ func plan(t *testing.T, path string) (*scanner.Scanner, []finding.Finding, []rep
 	r, err := s.Scan(t.Context(), scanner.Filter{Severity: finding.Warning}, report.NoValues)
 	must(t, err)
 	findings := slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return f.Status != finding.Open })
+	repair.Order(findings)
 	plans, err := s.Repairs(t.Context(), findings)
 	must(t, err)
 	return s, findings, plans
@@ -131,5 +132,27 @@ func TestRecordedPatchesApplyInOrder(t *testing.T) {
 	}
 	if applied < 100 {
 		t.Errorf("only %d patches", applied)
+	}
+}
+
+func TestRestoredEntriesSuitTheServer(t *testing.T) {
+	_, findings, plans := plan(t, "../../testdata/scenarios/repairs-1.34.3/audit.log.gz")
+	patches := map[string]string{}
+	for i, f := range findings {
+		patches[f.Namespace] += string(plans[i].Patch)
+	}
+	if patch := patches["rp-svc-unnamed"]; !strings.Contains(patch, `"op":"add","path":"/spec/ports/0"`) || !strings.Contains(patch, `"name":"port-80"`) {
+		t.Errorf("the lost port has to come first, with a name: %s", patch)
+	}
+	if patch := patches["rp-mount-and-volume"]; !strings.Contains(patch[:max(0, strings.Index(patch, "/volumeMounts"))], "/volumes") {
+		t.Errorf("the volume has to come before its mount: %s", patch)
+	}
+}
+
+func TestADuplicateThatAWebhookAddsGetsNoPatch(t *testing.T) {
+	_, findings, plans := plan(t, "../../testdata/scenarios/webhooks-1.34.3/audit.log.gz")
+	i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.Namespace == "wh-dup-apply" })
+	if !strings.HasPrefix(findings[i].Via, "webhook ") || plans[i].Patch != nil || !strings.Contains(plans[i].Steps[0].Text, findings[i].Via) {
+		t.Errorf("got %+v, and %+v", findings[i], plans[i])
 	}
 }

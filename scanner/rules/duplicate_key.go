@@ -43,11 +43,31 @@ func duplicateKeys(c *Case) (hits []Hit) {
 	}
 	for i, d := range descriptions {
 		h := &hits[i]
+		if webhook := adderOf(h); webhook != "" {
+			h.Via = "webhook " + webhook
+		}
 		if h.Message, h.damaged = d.message(h), repeating(h.List, h.Entries); d.valid {
 			h.Severity = finding.Info
 		}
 	}
 	return append(hits, refusedTwins(blocked)...)
+}
+
+// adderOf returns the mutating webhook that the log shows to have added one of the twins to a list that was sent without them, or "".
+func adderOf(h *Hit) string {
+	repeats := repeating(h.List, h.Entries)
+	if h.Write == nil || repeats(h.Path.Find(h.Write.Request)) || repeats(h.Write.Manifest.Find(h.Path)) {
+		return ""
+	}
+	for _, mutation := range h.Write.Mutations() {
+		for _, operation := range diff.All(mutation.Patch) {
+			value, names := operation.Get("value"), timeline.PointerNames(operation.Get("path").Text())
+			if overlaps(names, h.Path) && (len(names) == len(h.Path) && repeats(value) || len(names) == len(h.Path)+1 && diff.Key(h.List, value) == diff.Key(h.List, h.Entries[0])) {
+				return mutation.Webhook
+			}
+		}
+	}
+	return ""
 }
 
 // repeating returns the test for a list that repeats the key of one of the entries.
@@ -125,6 +145,8 @@ func (d twins) message(h *Hit) string {
 	switch {
 	case h.Path[0].Field == "status":
 		hazard = "the server has to be upgraded to 1.31 or later, or the object patched instead"
+	case h.Via != "":
+		hazard = "the mutating " + h.Via + " adds a copy, so have it skip a key that is there"
 	case h.At.Unapplied():
 		hazard = "remove the extra copy before applying, since afterwards that erases them all"
 	case h.List.Borrowed:

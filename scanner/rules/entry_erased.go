@@ -19,7 +19,7 @@ func erasedEntries(c *Case) (hits []Hit) {
 		switch {
 		case s.Kind != diff.AbsentEntries:
 			hits = append(hits, c.collision(s)...)
-		case !s.declared:
+		case !s.declared || s.lapsed:
 			if len(s.Type.Keys) > 0 || webhookAt(s.at, s.Path) != "" {
 				hits = append(hits, c.droppedEntries(s))
 			}

@@ -100,6 +100,11 @@ func atomicTakeover(r removal) (h Hit) {
 		return h
 	}
 	h = Hit{Cause: ApplyOwnership, Severity: finding.Warning, Entries: r.Entries}
+	known := slices.ContainsFunc(decode.Managers(c.Before()), func(m decode.Manager) bool { return m.Name == taker }) ||
+		slices.ContainsFunc(c.LastApplies(), func(apply *timeline.Change) bool { return apply.FieldManager() == taker })
+	if !known && len(diff.Missing(r.List, diff.All(r.Path.Find(c.Object)), r.Path.Find(c.Before()))) == 0 {
+		h.Severity = finding.Info // a new tool that takes over, with a manifest that has since lost an entry, brings none of its own
+	}
 	h.Message = fmt.Sprintf("A server-side apply by %s took the whole list from %s and erased %s; let one manager declare all the entries.",
 		taker, owners[0], subject(r.Path, r.List, r.Entries))
 	return h

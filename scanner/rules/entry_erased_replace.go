@@ -41,7 +41,7 @@ func patchOverList(r removal) (h Hit) {
 			return h
 		}
 	}
-	if _, controlled := decode.ControllerOf(c.Object, c.Namespace); controlled && len(r.foreign(true)) == 0 || rekeyed(r) {
+	if _, controlled := decode.ControllerOf(c.Object, c.Namespace); controlled && len(r.foreign(true)) == 0 || renumbered(r) {
 		return h
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries, Declared: len(diff.Missing(r.List, r.Entries, c.Prior.Manifest.Find(r.Path))) == 0}
@@ -60,14 +60,15 @@ func patchOverList(r removal) (h Hit) {
 	return h
 }
 
-// rekeyed reports whether the entries only got new keys and kept their names, as a port does that is renumbered.
-func rekeyed(r removal) bool {
+// renumbered reports whether entries that are keyed by a number only got another, and kept their names.
+func renumbered(r removal) bool {
 	after, names := r.Path.Find(r.by.Object), map[string]bool{}
 	for _, entry := range diff.All(after) {
 		names[entry.Get("name").Text()] = true
 	}
 	delete(names, "")
-	return len(r.List.Keys) == 1 && len(after.Entries()) == len(r.Path.Find(r.by.Before()).Entries()) &&
+	return len(r.List.Keys) == 1 && r.Entries[0].Get(r.List.Keys[0].Name).Kind() == tree.Number &&
+		len(after.Entries()) == len(r.Path.Find(r.by.Before()).Entries()) &&
 		!slices.ContainsFunc(r.Entries, func(entry *tree.Node) bool { return !names[entry.Get("name").Text()] })
 }
 
@@ -100,8 +101,10 @@ func intact(c *timeline.Change, path diff.Path, list *schema.Type, entry *tree.N
 	}
 	// A replayed entry lacks the server's defaults, so go by what was declared.
 	declared := slices.DeleteFunc(diff.All(c.Prior.Manifest.Find(path)), func(d *tree.Node) bool { return !diff.Covers(d, entry, list.Entry()) })
+	// What has no list inside it can have left out only a default, as a subject does its API group.
+	flat := !list.Custom && !slices.ContainsFunc(entry.Members(), func(m tree.Node) bool { return m.Kind() >= tree.Object })
 	return c.Replayed && slices.ContainsFunc(diff.All(path.Find(c.Request)), func(sent *tree.Node) bool {
-		return diff.Covers(sent, entry, list.Entry()) && (len(declared) == 0 || diff.Covers(declared[0], sent, list.Entry()))
+		return diff.Covers(sent, entry, list.Entry()) && (flat || len(declared) == 0 || diff.Covers(declared[0], sent, list.Entry()))
 	})
 }
 
@@ -141,8 +144,12 @@ func foreignEntry(r removal) (h Hit) {
 	}
 	h = Hit{Cause: ListReplaced, Severity: finding.Warning, Entries: r.Entries}
 	manifests := []*timeline.Manifest{c.Manifest, c.Prior.Manifest}
-	if c.Prior.Manifest.Doubtful() {
+	if c.Prior.Manifest.Doubtful() && c.Prior.Manifest.Previous != nil {
 		manifests = append(manifests, c.Prior.Manifest.Previous) // Helm starts from the last one that worked
+	}
+	// Helm and kubectl each start from their own record, whichever of them wrote last.
+	for m := c.Prior.Manifest; m != nil && (manifests[len(manifests)-1].Release == nil) != (c.Manifest.Release == nil); m = m.Previous {
+		manifests = append(manifests, m)
 	}
 	for _, manifest := range manifests {
 		h.Entries = diff.Missing(r.List, h.Entries, manifest.Find(r.Path))

@@ -26,6 +26,11 @@ const (
 func absent(node *tree.Node) bool { return node == nil }
 
 func droppedFields(c *Case) (hits []Hit) {
+	for _, change := range c.Changes {
+		if change.Before() != nil && change.Outcome == decode.Stored {
+			hits = append(hits, prunedFields(change)...)
+		}
+	}
 	for _, s := range c.shortfallsOf(diff.UnknownField, diff.AbsentField, diff.HiddenField, diff.OverriddenKey) {
 		var h Hit
 		switch s.Kind {
@@ -38,11 +43,6 @@ func droppedFields(c *Case) (hits []Hit) {
 		}
 		if h.Message != "" {
 			hits = append(hits, h)
-		}
-	}
-	for _, change := range c.Changes {
-		if change.Before() != nil && change.Outcome == decode.Stored {
-			hits = append(hits, prunedFields(change)...)
 		}
 	}
 	return hits
@@ -167,7 +167,8 @@ func hiddenField(s shortfall) Hit {
 // prunedFields finds what a custom resource lost to a write through a schema that lacks it.
 func prunedFields(c *timeline.Change) (hits []Hit) {
 	definition := c.Definitions().At(c.Moment())
-	if definition == nil || definition.Converts || c.Object == nil || len(definition.Versions) == 1 && len(c.Definitions()) == 1 || c.Via() == "" {
+	if definition == nil || definition.Converts || c.Object == nil || len(definition.Versions) == 1 && len(c.Definitions()) == 1 || c.Via() == "" ||
+		c.PriorType() == schema.Unknown() {
 		return nil
 	}
 	for _, miss := range diff.Unstored(c.Prior.Object, c.Object, c.TypeOf(c.Via())) {

@@ -19,17 +19,20 @@ var NullDropped = &Rule{Name: "null-dropped", Wakes: Unstored, check: droppedNul
 
 func droppedNulls(c *Case) (hits []Hit) {
 	for _, s := range c.shortfallsOf(diff.NullEntries, diff.NullField) {
-		h := s.hit(MergePatchNull)
+		h, dropper := s.hit(MergePatchNull), "the merge patch"
+		if h.Write != nil && h.Write.Creates() {
+			dropper = "the client" // kubectl apply prunes nulls before it creates
+		}
 		if s.Kind == diff.NullField {
 			h.damaged = absent
-			h.Message = fmt.Sprintf("The %s sets %s to null inside a list, where null is a value, but the merge patch dropped it; set it with a JSON patch.", s.source(), s.Path.Field())
+			h.Message = fmt.Sprintf("The %s sets %s to null inside a list, where null is a value, but %s dropped it; set it with a JSON patch.", s.source(), s.Path.Field(), dropper)
 		} else {
 			stored := s.Path.Find(s.at.Object)
 			h.damaged = func(node *tree.Node) bool {
 				return nullsIn(node) < nullsIn(s.Sent) && diff.Covers(stored, node, s.Type)
 			}
-			h.Message = fmt.Sprintf("The %s has %s in %s, but the merge patch dropped them, so the entries after them moved; set the list with a JSON patch.",
-				s.source(), english.Plural(nullsIn(s.Sent), "null", "nulls"), s.Path.Field())
+			h.Message = fmt.Sprintf("The %s has %s in %s, but %s dropped them, so the entries after them moved; set the list with a JSON patch.",
+				s.source(), english.Plural(nullsIn(s.Sent), "null", "nulls"), s.Path.Field(), dropper)
 		}
 		hits = append(hits, h)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lacuna-k8s/lacuna/decode"
+	"github.com/lacuna-k8s/lacuna/decode/schema"
 	"github.com/lacuna-k8s/lacuna/decode/tree"
 	"github.com/lacuna-k8s/lacuna/scanner/diff"
 	"github.com/lacuna-k8s/lacuna/scanner/finding"
@@ -19,6 +20,8 @@ type shortfall struct {
 	// direct says that the object was seen straight after the write. Otherwise
 	// anyone may have changed it since.
 	direct bool
+	// lapsed says that this write lost it, although the manifest came earlier.
+	lapsed bool
 }
 
 // shortfallsOf returns the case's shortfalls of some kinds.
@@ -34,15 +37,36 @@ func (c *Case) shortfallsOf(kinds ...diff.MissKind) []shortfall {
 							continue
 						}
 					}
-					c.shortfalls = append(c.shortfalls, shortfall{miss, change, true, change.Applies})
+					c.shortfalls = append(c.shortfalls, shortfall{Miss: miss, at: change, declared: true, direct: change.Applies})
 				}
 			}
 			for _, miss := range requestMisses(change) {
-				c.shortfalls = append(c.shortfalls, shortfall{miss, change, false, true})
+				c.shortfalls = append(c.shortfalls, shortfall{Miss: miss, at: change, direct: true})
+			}
+			for _, miss := range lapses(change) {
+				c.shortfalls = append(c.shortfalls, shortfall{Miss: miss, at: change, declared: true, lapsed: true})
 			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(c.shortfalls), func(s shortfall) bool { return !slices.Contains(kinds, s.Kind) })
+}
+
+// lapses returns what is declared and was stored until a write that did not ask to remove it, so is still booked.
+// A webhook or a conversion that does not know a field drops it from every object that passes through.
+func lapses(c *timeline.Change) (misses []diff.Miss) {
+	if c.Manifest == nil || c.Manifest.Doubtful() || c.Applies || c.Outcome != decode.Stored || c.Subresource != "" || !c.Seen() || c.Before() == nil || sameState(c.Prior, c) {
+		return nil
+	}
+	for _, miss := range manifestMisses(c) {
+		before := miss.Path.Find(c.Before())
+		miss.Entries = slices.DeleteFunc(miss.Entries, func(entry *tree.Node) bool {
+			return miss.Kind != diff.AbsentEntries || len(diff.Twins(miss.Type, before, entry)) == 0 || !booked(c, miss.Path.To(diff.Step{List: miss.Type, Entry: entry}))
+		})
+		if len(miss.Entries) > 0 && len(miss.Type.Keys) > 0 || miss.Kind == diff.AbsentField && before != nil && booked(c, miss.Path) {
+			misses = append(misses, miss)
+		}
+	}
+	return misses
 }
 
 func common(miss diff.Miss, other *timeline.Manifest) []*tree.Node {
@@ -82,7 +106,12 @@ func requestMisses(c *timeline.Change) []diff.Miss {
 	if sent == nil {
 		return nil
 	}
-	return slices.DeleteFunc(diff.Unstored(sent, c.Object, c.Comparable(c.Via())), func(m diff.Miss) bool {
+	result, t := c.Object, c.Comparable(c.Via())
+	// A webhook converted what is stored, and converted it back for the reply.
+	if t == schema.Unknown() && sent == c.Request && c.Response.Get("apiVersion").Text() == c.Via() {
+		result, t = c.Response, c.TypeOf(c.Via())
+	}
+	return slices.DeleteFunc(diff.Unstored(sent, result, t), func(m diff.Miss) bool {
 		switch {
 		case m.Kind == diff.UnknownField:
 			return c.Strict() && !c.Seen()
@@ -108,9 +137,12 @@ func (s shortfall) hit(cause string) Hit {
 	} else {
 		h.Value = s.Sent
 	}
-	if s.direct {
+	switch {
+	case s.direct:
 		h.Write, h.Severity = s.at, proven(s.at)
-	} else {
+	case s.lapsed:
+		h.Write = s.at
+	case cause != "" || !s.at.Rewritten: // what a webhook or a conversion drops, it can drop from any write
 		h.Write = s.at.Delivery
 	}
 	return h

@@ -105,7 +105,7 @@ func (d *declaring) settle() {
 	case !release.Succeeded && !release.Failed:
 		d.Manifest = nil // it is under way, or uninstalled
 	case release.Succeeded && d.state != nil && d.leftAsItWas(release):
-		implied := &Change{Type: d.state.Type, Prior: d.state, Manifest: d.Manifest, Delivery: d.delivery, Implied: true, context: d.context}
+		implied := &Change{Type: d.state.Type, Prior: d.state, Manifest: d.Manifest, Delivery: d.delivery, Rewritten: d.rewritten(), Implied: true, context: d.context}
 		implied.Ref, implied.Kind, implied.UID, implied.Outcome = d.Ref, d.Kind, d.UID, decode.Unchanged
 		implied.Object, implied.Replayed, implied.Revision, implied.Witness = d.state.Object, d.state.Replayed, d.state.Revision, d.state.Witness
 		d.Changes = append(d.Changes, implied)
@@ -147,12 +147,17 @@ func (d *declaring) attach(c *Change) {
 	}
 	switch c.Manifest = d.Manifest; {
 	case c.Object != nil && (c.Outcome != decode.Unchanged || d.state == nil):
+		c.Rewritten = d.rewritten()
 		c.Delivery, d.state, d.writes, d.delivery = d.delivery, c, nil, nil
 	case c.Object == nil && c.Accepted() && c.Subresource == "" && c.Outcome != decode.Unchanged:
 		if d.writes = append(d.writes, c); c.Applies {
 			d.delivery = c
 		}
 	}
+}
+
+func (d *declaring) rewritten() bool {
+	return d.delivery != nil && slices.ContainsFunc(d.writes, func(w *Change) bool { return w.Received.After(d.delivery.Received) })
 }
 
 // attachAnnotation follows kubectl's last-applied annotation.

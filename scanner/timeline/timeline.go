@@ -53,6 +53,8 @@ type Change struct {
 	Applies bool
 	// Delivery is the logged write in the gap before this change that is known to have applied Manifest, or nil.
 	Delivery *Change
+	// Rewritten says that Delivery was not the last write in that gap.
+	Rewritten bool
 	// Implied marks a change that stands for a Helm release which wrote nothing to the object.
 	Implied bool
 

@@ -112,8 +112,8 @@ func (c *Change) Comparable(apiVersion string) *schema.Type {
 	case !c.Custom():
 		return schema.Common(c.TypeOf(apiVersion), c.Type)
 	}
-	if definition := c.context.Definitions.At(c.Moment()); definition == nil || definition.Converts {
-		return schema.Unknown() // a webhook may have moved anything but the metadata
+	if definition := c.context.Definitions.At(c.Moment()); definition == nil || definition.Converts || versionOf(definition, apiVersion) == schema.Undefined() {
+		return schema.Unknown() // a webhook may have moved anything but the metadata, before that version was retired too
 	}
 	return c.TypeOf(apiVersion)
 }
