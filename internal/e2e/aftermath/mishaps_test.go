@@ -107,8 +107,8 @@ func TestRepairErasedEntries(t *testing.T) {
 	)
 	sidecar := workload("Deployment", "env: "+tidy, "- {name: proxy, image: proxy}")
 	ports := service("[" + udp + ", " + tcp + "]")
-	tolerations := state{"deployments", podPath + "/tolerations", "[" + gpu + ", " + spot + "]"}
-	finalizers := "metadata: {name: web, finalizers: [a.example/one, b.example/two]}"
+	tolerations := state{"deployments", podPath + "/tolerations", "[" + spot + ", " + gpu + "]"}
+	finalizers := "metadata: {name: web, finalizers: [b.example/two, a.example/one]}"
 	prove(t, lab.Latest, []mishap{
 		{name: "apply", views: everywhere, kind: "duplicate-delete", fault: applies(withEnv(twins), withEnv(tidy)), corrected: withEnv(tidy), right: envIs(tidy)},
 		{name: "whole-list", views: everywhere, kind: "duplicate-delete",
@@ -136,7 +136,7 @@ func TestRepairErasedEntries(t *testing.T) {
 		{name: "unkeyed", views: withBodies, kind: "list-replaced", fault: func(s site) {
 			s.apply(account("imagePullSecrets: [{name: a}, {name: b}]"))
 			s.patch(lab.Bob, "serviceaccounts", lab.StrategicPatch, "imagePullSecrets: [{name: c}]")
-		}, corrected: account("imagePullSecrets: [{name: c}, {name: a}, {name: b}]"), right: state{"serviceaccounts", "imagePullSecrets", "[{name: c}, {name: a}, {name: b}]"}},
+		}, corrected: account("imagePullSecrets: [{name: a}, {name: b}, {name: c}]"), right: state{"serviceaccounts", "imagePullSecrets", "[{name: a}, {name: b}, {name: c}]"}},
 		{name: "json-add", views: withBodies, kind: "list-replaced", fault: func(s site) {
 			s.apply(withPod("tolerations: [" + spot + "]"))
 			s.patch(lab.Bob, "deployments", lab.JSONPatch, "[{op: add, path: /"+podPath+"/tolerations, value: ["+gpu+"]}]")
@@ -150,7 +150,7 @@ func TestRepairErasedEntries(t *testing.T) {
 			s.apply(custom("Block", ""))
 			s.patch(lab.Operator, "blocks", lab.MergePatch, "metadata: {finalizers: [b.example/two]}")
 			s.patch(lab.Bob, "blocks", lab.MergePatch, "metadata: {finalizers: [a.example/one]}")
-		}, corrected: strings.Replace(custom("Block", ""), "metadata: {name: web}", finalizers, 1), right: state{"blocks", "metadata/finalizers", "[a.example/one, b.example/two]"}},
+		}, corrected: strings.Replace(custom("Block", ""), "metadata: {name: web}", finalizers, 1), right: state{"blocks", "metadata/finalizers", "[b.example/two, a.example/one]"}},
 		{name: "stale", views: withBodies, kind: "stale-update", fault: func(s site) {
 			s.kubectl(withEnv("[{name: X, value: x}]"), "create")
 			s.patch(lab.Bob, "deployments", lab.JSONPatch, "[{op: add, path: /"+appPath+"/env/-, value: {name: DB, value: new}}]")

@@ -100,7 +100,7 @@ func TestScripts(t *testing.T) {
 		var role struct {
 			Rules []struct{ Resources []string }
 		}
-		if s.as(lab.Admin).Get(roles+"/"+url.PathEscape(name), &role); len(role.Rules) != 2 || !slices.Equal(role.Rules[1].Resources, []string{"pods"}) {
+		if s.as(lab.Admin).Get(roles+"/"+url.PathEscape(name), &role); len(role.Rules) != 2 || !slices.Equal(role.Rules[0].Resources, []string{"pods"}) {
 			s.Errorf("the rules are %v", role.Rules)
 		}
 	})
