@@ -15,16 +15,17 @@ import (
 )
 
 const (
+	wholeSwap  = "a patch that leaves no declared entry intact looks meant to add"
 	busyPut    = "without bodies, an update that only removes cannot be told from the patches around it"
 	alikeEntry = "the new entry has most of the old one's values, as an edit would"
 )
 
 // mistaken lists the harmless scenarios in which lacuna warns, and why.
 var mistaken = map[string]string{
-	"ok-canary-weights":          "a patch that leaves no declared entry intact looks meant to add",
-	"ok-patch-dns":               "the same",
-	"ok-patch-fix-typo-host":     "the same",
-	"ok-patch-svc-port":          "the same",
+	"ok-canary-weights":          wholeSwap,
+	"ok-patch-dns":               wholeSwap,
+	"ok-patch-fix-typo-host":     wholeSwap,
+	"ok-patch-svc-port":          wholeSwap,
 	"ok-fin-renamed-by-operator": "it looks like two controllers that share a user",
 	"ok-freeform-apply":          "a null in a list was dropped, although it stood for nothing",
 }

@@ -94,11 +94,15 @@ func (o *overlap) add(a, b *tree.Node) {
 		}
 	default:
 		if o.total++; !tree.Equal(a, b) {
-			_, err := resource.ParseQuantity(a.Text())
-			o.reworded = o.reworded || err != nil
+			o.reworded = o.reworded || !isAmount(a)
 			return
 		}
 		o.shared++
 		o.word = o.word || a.Kind() == tree.String && a.Name != "type" && !a.Blank() && unicode.IsLower(rune(a.Text()[0]))
 	}
+}
+
+func isAmount(scalar *tree.Node) bool {
+	_, err := resource.ParseQuantity(scalar.Text())
+	return err == nil
 }

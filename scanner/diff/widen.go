@@ -19,8 +19,9 @@ func takesIn(t *schema.Type, wide, narrow *tree.Node) bool {
 	case t == nil || wide.Kind() != narrow.Kind() || len(wide.Entries()) > 4*searchLimit:
 		return false
 	case wide.Kind() == tree.Array:
+		candidates := All(wide)
 		return !slices.ContainsFunc(All(narrow), func(entry *tree.Node) bool {
-			return !slices.ContainsFunc(All(wide), func(w *tree.Node) bool { return takesIn(t.Entry(), w, entry) })
+			return !slices.ContainsFunc(candidates, func(w *tree.Node) bool { return takesIn(t.Entry(), w, entry) })
 		})
 	case wide.Kind() == tree.Object:
 		// A built-in selector that leaves a field out matches more. Elsewhere, that loses the field.

@@ -91,8 +91,11 @@ func (j *job) inserted(list, entries []*tree.Node, reference *tree.Node) []*tree
 
 // named gives a name to a Service's port that had none, which only a lone port may.
 func (j *job) named(ports []*tree.Node) []*tree.Node {
+	if len(ports) < 2 || j.List.Entry().Name != "core.v1.ServicePort" {
+		return ports
+	}
 	for i, port := range ports {
-		if j.List.Entry().Name == "core.v1.ServicePort" && len(ports) > 1 && port.Get("name").Blank() {
+		if port.Get("name").Blank() {
 			name := "port-" + port.Get("port").Text()
 			ports[i] = port.With(tree.NewString(name), "name")
 			j.say("A Service with several ports has to name each, so the patch calls one " + name + ". Give it that name in the source too.")

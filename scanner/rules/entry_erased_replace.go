@@ -101,7 +101,7 @@ func intact(c *timeline.Change, path diff.Path, list *schema.Type, entry *tree.N
 	}
 	// A replayed entry lacks the server's defaults, so go by what was declared.
 	declared := slices.DeleteFunc(diff.All(c.Prior.Manifest.Find(path)), func(d *tree.Node) bool { return !diff.Covers(d, entry, list.Entry()) })
-	// What has no list inside it can have left out only a default, as a subject does its API group.
+	// A built-in entry of plain values most likely left out only a default, as a subject does its API group.
 	flat := !list.Custom && !slices.ContainsFunc(entry.Members(), func(m tree.Node) bool { return m.Kind() >= tree.Object })
 	return c.Replayed && slices.ContainsFunc(diff.All(path.Find(c.Request)), func(sent *tree.Node) bool {
 		return diff.Covers(sent, entry, list.Entry()) && (flat || len(declared) == 0 || diff.Covers(declared[0], sent, list.Entry()))

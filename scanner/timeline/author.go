@@ -60,7 +60,7 @@ func (c *Change) Manager() string {
 
 // rewritesManifest reports whether the change set kubectl's annotation, which makes its writer that field's owner.
 func (c *Change) rewritesManifest() bool {
-	return c.Seen() && c.Before() != nil && decode.LastApplied(c.Object) != nil && !tree.Equal(decode.LastApplied(c.Object), decode.LastApplied(c.Before()))
+	return c.Seen() && c.Before() != nil && decode.LastApplied(c.Object) != nil && !sameManifest(c.Object, c.Before())
 }
 
 // recorder returns the manager that last set kubectl's annotation. It is zero if managedFields does not say.

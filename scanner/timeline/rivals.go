@@ -68,13 +68,15 @@ func (c *Change) claim(previous *Change) claim {
 	alone := *c
 	alone.Prior, alone.Type, alone.Object = previous, c.TypeOf(c.apiVersion()), nil
 	t := alone.Type
-	alone.replay()
+	if alone.replay(); alone.Object == nil {
+		return possible
+	}
 	found := noClaim
-	if alone.Object == nil || c.Applied() { // a replay does not know what this manager has to withdraw
+	if c.Applied() { // a replay does not know what this manager has to withdraw
 		found = possible
 	}
 	diff.Between(previous.Object, c.Object, t, true, func(d diff.Difference) {
-		if alone.Object != nil && !tree.Equal(d.Path.Find(alone.Object), d.Path.Find(previous.Object)) {
+		if !tree.Equal(d.Path.Find(alone.Object), d.Path.Find(previous.Object)) {
 			found = likely
 		}
 	})
