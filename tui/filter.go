@@ -54,12 +54,24 @@ func newVocabulary(findings []finding.Finding, of func(*finding.Finding) []strin
 		}
 	}
 	v.text = text.String()
+	// Side by side, the users of one word after another are read without a cache miss each.
+	all := slices.Concat(v.users...)
+	for n, users := range v.users {
+		v.users[n], all = all[:len(users)], all[len(users):]
+	}
 	return v
 }
 
 // find sets found for each finding that has a word containing part.
 func (v *vocabulary) find(part string, found []bool) {
-	for at, word := 0, 0; ; {
+	// Common text is soon found in every finding, and then the other words can add nothing.
+	for at, word, settled := 0, 0, 0; ; {
+		for settled < len(found) && found[settled] {
+			settled++
+		}
+		if settled == len(found) {
+			return
+		}
 		offset := strings.Index(v.text[at:], part)
 		if offset < 0 {
 			return
